@@ -1,0 +1,55 @@
+# make builds $(BUILD)/instar and one $(BUILD)/plugins/NAME.so for each connector whose library is installed.
+
+BUILD ?= build
+VERSION := 0.1.0
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
+
+COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -DINSTAR_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden -pthread \
+	-Isdk/include $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c $(1)/*/*.c)))
+
+SDK_LIBS := -ljansson -lutf8proc -lxxhash
+SUPERVISOR_LIBS := -lev -lnng -lyaml -lsqlite3 -ldl
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/instar
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/libinstar.a: $(call objects,sdk)
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/obj/supervisor/%.o: INCLUDES = -Isupervisor
+$(BUILD)/instar: $(call objects,supervisor) $(BUILD)/libinstar.a
+	$(LINK) -o $@ $^ $(SUPERVISOR_LIBS) $(SDK_LIBS)
+
+# Each plugins/NAME/plugin.mk sets NAME_PACKAGES to what it needs from pkg-config.
+define plugin
+include plugins/$(1)/plugin.mk
+ifeq ($$(shell pkg-config --exists $$($(1)_PACKAGES) 2>/dev/null && echo found),found)
+all: $(BUILD)/plugins/$(1).so
+$(BUILD)/obj/plugins/$(1)/%.o: INCLUDES = -Iplugins/$(1) -I$(BUILD)/obj/plugins/$(1) \
+	$$(patsubst -I%,-isystem %,$$(shell pkg-config --cflags $$($(1)_PACKAGES)))
+$(BUILD)/plugins/$(1).so: $(call objects,plugins/$(1)) $(BUILD)/libinstar.a
+	@mkdir -p $$(@D)
+	$$(LINK) -shared -o $$@ $$^ $$(shell pkg-config --libs $$($(1)_PACKAGES)) $(SDK_LIBS)
+else
+.PHONY: skip-$(1)
+all: skip-$(1)
+skip-$(1):
+	@echo "skipping plugin $(1): pkg-config does not find $$($(1)_PACKAGES)"
+endif
+endef
+$(foreach name,$(patsubst plugins/%/plugin.mk,%,$(wildcard plugins/*/plugin.mk)),$(eval $(call plugin,$(name))))
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/obj/*/*/*/*.d)

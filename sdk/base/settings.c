@@ -1,0 +1,11 @@
+/* settings.c - look up a connector's setting */
+#include <instar/plugin.h>
+
+const char *instar_setting(const struct instar_settings *settings, const char *name)
+{
+	for (size_t i = 0; i < settings->count; i++) {
+		if (instar_same(settings->names[i], name))
+			return settings->values[i];
+	}
+	return NULL;
+}

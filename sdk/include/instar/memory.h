@@ -1,0 +1,68 @@
+/* memory.h - arenas, growing buffers and a map by id
+ *
+ * All three start zeroed. Running out of memory aborts: every process is safe to kill. */
+#ifndef INSTAR_MEMORY_H
+#define INSTAR_MEMORY_H
+
+#include <instar/error.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define INSTAR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+void *instar_zalloc(size_t size) __attribute__((returns_nonnull));
+void *instar_resize(void *memory, size_t size) __attribute__((returns_nonnull));
+char *instar_strdup(const char *text); /* NULL gives NULL */
+
+/* Equality of two strings, either of which may be NULL. */
+bool instar_same(const char *a, const char *b);
+
+struct instar_arena {
+	struct instar_arena_block *blocks;
+	size_t size; /* bytes handed out */
+};
+
+/* `count` zeroed objects of a type. */
+#define INSTAR_NEW(arena, type, count) ((type *)instar_arena_alloc((arena), sizeof(type) * (count)))
+
+void *instar_arena_alloc(struct instar_arena *arena, size_t size) __attribute__((returns_nonnull));
+char *instar_arena_text(struct instar_arena *arena, const char *text);                  /* NULL gives NULL */
+char *instar_arena_bytes(struct instar_arena *arena, const char *bytes, size_t length); /* adds a NUL */
+char *instar_arena_printf(struct instar_arena *arena, const char *format, ...) INSTAR_PRINTF(2);
+void instar_arena_free(struct instar_arena *arena); /* leaves it empty and usable */
+
+struct instar_buffer {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+/* Makes room for `size` more bytes and returns where they go; the caller advances `length`. */
+char *instar_buffer_reserve(struct instar_buffer *buffer, size_t size) __attribute__((returns_nonnull));
+void instar_buffer_add(struct instar_buffer *buffer, const void *bytes, size_t length);
+void instar_buffer_put(struct instar_buffer *buffer, const char *text);
+void instar_buffer_char(struct instar_buffer *buffer, char c);
+void instar_buffer_printf(struct instar_buffer *buffer, const char *format, ...) INSTAR_PRINTF(2);
+/* `text` between two `mark`s, with each `mark` in it doubled, as SQL quotes. */
+void instar_buffer_quote(struct instar_buffer *buffer, char mark, const char *text);
+const char *instar_buffer_text(struct instar_buffer *buffer); /* the content, NUL-terminated */
+void instar_buffer_clear(struct instar_buffer *buffer);       /* keeps the memory, unless it has grown very large */
+void instar_buffer_free(struct instar_buffer *buffer);
+
+/* Entries are sorted by id; walk `entries` to visit them all. */
+struct instar_map {
+	struct instar_map_entry {
+		uint64_t id;
+		void *value;
+	} * entries;
+	size_t count;
+	size_t capacity;
+};
+
+void *instar_map_get(const struct instar_map *map, uint64_t id);
+void *instar_map_put(struct instar_map *map, uint64_t id, void *value); /* returns the former value */
+void *instar_map_remove(struct instar_map *map, uint64_t id);           /* returns the former value */
+void instar_map_free(struct instar_map *map);                           /* not the values */
+
+#endif

@@ -1,0 +1,49 @@
+/* plugin.h - the one symbol that a connector exports
+ *
+ * Every table of callbacks starts with its size and only ever grows at the end: the host reads no field beyond
+ * that size. A callback that returns int gives -1 and fills `err` on failure. After a failure the host closes the
+ * connector and ends the process, unless the callback says otherwise. */
+#ifndef INSTAR_PLUGIN_H
+#define INSTAR_PLUGIN_H
+
+#include <instar/target.h>
+
+#define INSTAR_ABI_VERSION 1
+
+enum instar_setting_kind {
+	INSTAR_SETTING_TEXT,
+	INSTAR_SETTING_SECRET, /* text that is never shown */
+	INSTAR_SETTING_PATH,   /* made absolute by the host */
+	INSTAR_SETTING_CHOICE,
+	INSTAR_SETTING_NUMBER,
+};
+
+/* A list of these ends with a NULL name. The host validates the file against it. */
+struct instar_setting {
+	const char *name;
+	enum instar_setting_kind kind;
+	bool required;
+	const char *fallback;
+	const char *const *choices; /* ends with NULL */
+};
+
+struct instar_settings {
+	const char **names;
+	const char **values;
+	size_t count;
+};
+
+const char *instar_setting(const struct instar_settings *settings, const char *name); /* NULL if unset */
+
+struct instar_plugin {
+	uint32_t size;
+	uint32_t abi_version;
+	const char *name;
+	const char *summary;
+	const struct instar_reader *reader; /* or NULL */
+	const struct instar_writer *writer; /* or NULL */
+};
+
+extern __attribute__((visibility("default"))) const struct instar_plugin instar_plugin;
+
+#endif

@@ -1,0 +1,104 @@
+/* reader.h - a connector's side of a source
+ *
+ * A reader turns the source's log into whole transactions, in commit order, and reads chunks of tables. It knows
+ * nothing of targets, policies or the journal. */
+#ifndef INSTAR_READER_H
+#define INSTAR_READER_H
+
+#include <instar/plugin.h>
+
+struct instar_source; /* the connector's own */
+struct instar_copier; /* the connector's own: one connection for chunks */
+struct instar_stream; /* the host's own */
+struct instar_chunk;  /* the host's own */
+
+/* What the host offers to a reader. row(), change() and marker() stand between begin() and commit(). */
+struct instar_host {
+	uint32_t size;
+	struct instar_stream *stream;
+
+	/* The tables as of the last event, never today's catalog. Valid until the table's next change. */
+	const struct instar_table *(*table)(struct instar_stream *stream, uint64_t id);
+	const struct instar_table *(*table_at)(struct instar_stream *stream, size_t index); /* NULL past the last */
+
+	void (*begin)(struct instar_stream *stream, const struct instar_origin *origin);
+	int (*row)(struct instar_stream *stream, const struct instar_table *table, const struct instar_row *row,
+		struct instar_error *err);
+	/* A table that is as it was is passed over, so a reader may report in doubt. */
+	int (*change)(struct instar_stream *stream, const struct instar_change *change, struct instar_error *err);
+	int (*marker)(struct instar_stream *stream, uint64_t nonce, struct instar_error *err);
+	/* `token` is where to start again after this transaction. Between transactions, it only moves the token. */
+	int (*commit)(struct instar_stream *stream, const char *token, struct instar_error *err);
+
+	/* Something that `status` should show for as long as this reader runs. */
+	void (*notice)(struct instar_stream *stream, const char *text);
+};
+
+struct instar_source_options {
+	uint32_t size;
+	const struct instar_settings *settings;
+	const char *pipeline;
+	const char *journal_id;     /* hexadecimal; tells this pipeline from another of the same name */
+	const char *token;          /* of the last commit in the journal, or NULL */
+	bool whole_rows;            /* a target cannot use an unchanged value */
+	struct instar_names tables; /* patterns as configured, for what must be arranged on the source */
+	struct instar_names exclude;
+};
+
+struct instar_chunk_request {
+	const struct instar_table *table;
+	const struct instar_value *key; /* in key order; NULL for the table's start */
+	bool only_key;                  /* the row with that key, not those after it */
+	size_t row_limit;               /* 0 for the whole table, in any order */
+	/* The snapshot must also see every transaction that the stream delivered before this request. */
+	bool settle;
+
+	struct instar_chunk *chunk;
+	int (*row)(struct instar_chunk *chunk, const struct instar_value *values, struct instar_error *err);
+};
+
+enum instar_chunk_outcome {
+	INSTAR_CHUNK_READ,
+	INSTAR_CHUNK_BUSY,  /* locked: to be tried again soon */
+	INSTAR_CHUNK_MOVED, /* the table is no longer as described: to be tried again once the stream has caught up */
+};
+
+struct instar_reader {
+	uint32_t size;
+	const struct instar_setting *settings;
+	const char *default_namespace; /* for patterns with no dot */
+
+	/* Sets the source up if need be, and starts its log after the token. */
+	int (*open)(const struct instar_source_options *options, const struct instar_host *host,
+		struct instar_source **source, struct instar_error *err);
+	void (*close)(struct instar_source *source);
+
+	/* Delivers a bounded part of what has arrived, without waiting. Returns 1 if there may be more, else 0. */
+	int (*read)(struct instar_source *source, struct instar_error *err);
+	/* Becomes readable when read() has work; -1 if the source must be polled. */
+	int (*descriptor)(struct instar_source *source);
+	/* Housekeeping. Called between reads and at least once a second, also while a full journal pauses them. */
+	int (*tend)(struct instar_source *source, struct instar_error *err);
+	/* All up to this token is durable: the source may free its log. */
+	int (*confirm)(struct instar_source *source, const char *token, struct instar_error *err);
+	/* Has this nonce, or a later one, come back through marker(), after all that the source has committed. */
+	void (*mark)(struct instar_source *source, uint64_t nonce);
+
+	/* These three run in a thread of their own, and must not touch an instar_source. */
+	int (*copier_open)(
+		const struct instar_settings *settings, struct instar_copier **copier, struct instar_error *err);
+	/* Reads rows in key order from one snapshot, which it names in `snapshot`. Returns the outcome. */
+	int (*read_chunk)(struct instar_copier *copier, const struct instar_chunk_request *request,
+		struct instar_buffer *snapshot, struct instar_error *err);
+	void (*copier_close)(struct instar_copier *copier);
+
+	bool (*snapshot_sees)(const char *snapshot, const struct instar_origin *origin);
+	/* A chunk found the table moved: make sure that the stream will say how. Optional. */
+	void (*doubt)(struct instar_source *source, uint64_t table_id);
+
+	/* What open() would change on the source, as a script for its administrator. Changes nothing. Optional. */
+	int (*setup_script)(
+		const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
+};
+
+#endif

@@ -1,0 +1,40 @@
+/* rules.h - what a user has asked of one target's tables */
+#ifndef INSTAR_RULES_H
+#define INSTAR_RULES_H
+
+#include <instar/writer.h>
+
+enum instar_evolution {
+	INSTAR_MIRROR,
+	INSTAR_BASIC,
+	INSTAR_ARCHIVE,
+	INSTAR_EVOLVE_NONE,
+};
+
+enum instar_write_mode {
+	INSTAR_UPSERT,
+	INSTAR_SOFT_DELETE,
+	INSTAR_APPEND,
+};
+
+/* One entry of `map`. */
+struct instar_table_rule {
+	const char *source;          /* namespace.name, or a bare name in the default namespace */
+	const char *table;           /* or NULL */
+	struct instar_names renamed; /* source columns, each to the name at the same index of `renamed_to` */
+	struct instar_names renamed_to;
+	struct instar_names omit;
+	struct instar_names only; /* empty for all */
+};
+
+struct instar_rules {
+	enum instar_evolution evolution;
+	enum instar_write_mode write_mode;
+	enum instar_case identifier_case;
+	bool keep_destroyed;   /* on_destroy: keep */
+	const char *namespace; /* or NULL */
+	struct instar_table_rule *map;
+	size_t map_count;
+};
+
+#endif

@@ -1,0 +1,98 @@
+/* writer.h - a connector's side of a target
+ *
+ * The host decides everything: it plans the steps, and hands over rows in the target table's own shape. Whatever
+ * alter(), announce(), write() and save() do becomes durable together, at flush(), or not at all. */
+#ifndef INSTAR_WRITER_H
+#define INSTAR_WRITER_H
+
+#include <instar/plugin.h>
+
+struct instar_target; /* the connector's own */
+
+enum instar_case {
+	INSTAR_CASE_AUTO,
+	INSTAR_CASE_PRESERVE,
+	INSTAR_CASE_LOWER,
+	INSTAR_CASE_UPPER,
+	INSTAR_CASE_SNAKE,
+};
+
+/* How much a reader of the target sees appear at once. */
+enum instar_atomicity {
+	INSTAR_ATOMIC_ALL,
+	INSTAR_ATOMIC_BETWEEN_DDL,
+	INSTAR_ATOMIC_TABLE,
+	INSTAR_ATOMIC_EVENT,
+};
+
+struct instar_abilities {
+	const char *engine; /* a source of the same engine gets its own types back */
+	enum instar_atomicity atomicity;
+	enum instar_case natural_case;
+	size_t max_name_length; /* in bytes; 0 for no limit */
+	bool has_namespaces;
+	bool ignores_case;    /* two names that differ in ASCII case are one */
+	bool alters_in_place; /* a column's type, default and NOT NULL, and the key; else the table is rebuilt */
+	bool defers_keys;
+	/* It records events and holds no tables: it gets announce() and never alter(), and cannot use an unchanged
+	 * value. Namespaces are always named. */
+	bool is_log;
+};
+
+struct instar_target_options {
+	uint32_t size;
+	const struct instar_settings *settings;
+	const char *pipeline;
+	const char *target;
+};
+
+/* The host's notes, such as the checkpoint, which a target keeps with the rows and does not read. */
+struct instar_notes {
+	const char **names;
+	const char **values;
+	size_t count;
+};
+
+struct instar_writer {
+	uint32_t size;
+	const struct instar_setting *settings;
+	const struct instar_abilities *abilities;
+
+	/* Connects, and fences off any earlier writer of this pipeline and target that is still alive. */
+	int (*open)(
+		const struct instar_target_options *options, struct instar_target **target, struct instar_error *err);
+	void (*close)(struct instar_target *target); /* discards what was not flushed */
+
+	int (*load)(struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes,
+		struct instar_error *err);
+	/* A NULL value removes the note. */
+	int (*save)(struct instar_target *target, const char *name, const char *value, struct instar_error *err);
+
+	/* `table` stays valid and unchanged until the next settle() or flush(); the row only during the call. */
+	int (*write)(struct instar_target *target, const struct instar_target_table *table,
+		const struct instar_target_row *row, struct instar_error *err);
+	/* Lets go of every table that write() was given. Optional, for a writer that holds rows back. */
+	int (*settle)(struct instar_target *target, struct instar_error *err);
+	int (*flush)(struct instar_target *target, struct instar_error *err);
+
+	/* A log's part: one table's share of a schema change, with the names and columns that the log is to show. */
+	int (*announce)(struct instar_target *target, const struct instar_origin *origin, const char *statement,
+		const struct instar_table_change *change, struct instar_error *err);
+
+	/* The rest is for a target that holds tables. */
+
+	/* The narrowest type that holds every value of a type of that engine. Pure. */
+	const char *(*type_for)(struct instar_arena *arena, const char *engine, const struct instar_type *type);
+	/* Names, types, NOT NULL and the key as they are now; NULL if there is no such table. Slots count from 1. */
+	int (*describe)(struct instar_target *target, struct instar_arena *arena, const char *namespace,
+		const char *name, struct instar_target_table **table, struct instar_error *err);
+	/* Returns 1 or 0. */
+	int (*has_rows)(
+		struct instar_target *target, const struct instar_target_table *table, struct instar_error *err);
+	/* All of the plan or none: after a failure that halts, what came before it can still be flushed. */
+	int (*alter)(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err);
+	/* The plan in the target's own language, for a person to run. Pure. */
+	void (*render)(const struct instar_plan *plan, struct instar_buffer *text);
+};
+
+#endif

@@ -1,0 +1,100 @@
+/* table.c - look-ups and comparisons on source and target tables */
+#include <instar/target.h>
+
+#include <string.h>
+
+bool instar_default_equal(const struct instar_default *a, const struct instar_default *b)
+{
+	return a->kind == b->kind && instar_same(a->value, b->value);
+}
+
+bool instar_ids_equal(const struct instar_ids *a, const struct instar_ids *b)
+{
+	return a->count == b->count && (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
+}
+
+bool instar_ids_contain(const struct instar_ids *ids, uint32_t id)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		if (ids->items[i] == id)
+			return true;
+	}
+	return false;
+}
+
+bool instar_names_contain(const struct instar_names *names, const char *name)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		if (instar_same(names->items[i], name))
+			return true;
+	}
+	return false;
+}
+
+bool instar_index_equal(const struct instar_index *a, const struct instar_index *b)
+{
+	return a->unique == b->unique && instar_ids_equal(&a->columns, &b->columns) &&
+		instar_same(a->native, b->native);
+}
+
+bool instar_value_equal(const struct instar_value *a, const struct instar_value *b)
+{
+	if (a->state != INSTAR_PRESENT || b->state != INSTAR_PRESENT)
+		return a->state == b->state;
+	return a->length == b->length && memcmp(a->data, b->data, a->length) == 0;
+}
+
+struct instar_value instar_value_of(const char *text)
+{
+	if (!text)
+		return (struct instar_value){ .state = INSTAR_NULL };
+	return (struct instar_value){ text, (uint32_t)strlen(text), INSTAR_PRESENT };
+}
+
+const struct instar_column *instar_table_column(const struct instar_table *table, uint32_t id)
+{
+	for (size_t i = 0; table && i < table->column_count; i++) {
+		if (table->columns[i].id == id)
+			return table->columns[i].omitted ? NULL : &table->columns[i];
+	}
+	return NULL;
+}
+
+bool instar_table_is_keyed(const struct instar_table *table)
+{
+	return table->key.count && !table->key_deferrable;
+}
+
+const struct instar_target_column *instar_target_slot(const struct instar_target_table *table, uint32_t slot)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].slot == slot)
+			return &table->columns[i];
+	}
+	return NULL;
+}
+
+const struct instar_target_column *instar_target_role(
+	const struct instar_target_table *table, enum instar_column_role role)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i].role == role)
+			return &table->columns[i];
+	}
+	return NULL;
+}
+
+bool instar_target_is_keyed(const struct instar_target_table *table)
+{
+	return table->key.count && !table->key_deferrable;
+}
+
+bool instar_target_column_is_written(const struct instar_target_column *column)
+{
+	return column->role != INSTAR_FOREIGN && column->role != INSTAR_KEPT;
+}
+
+bool instar_target_column_refuses_null(const struct instar_target_column *column)
+{
+	return column->not_null && !column->not_null_deferred;
+}
