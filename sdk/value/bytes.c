@@ -1,0 +1,76 @@
+/* bytes.c - decode binary values, to bytes or to base64 */
+#include "bytes.h"
+
+#include <instar/value.h>
+
+#include <ctype.h>
+
+#define PREFIX "\\x"
+
+/* Of a digit that is known to be hexadecimal; letters of either case have bit 6 set. */
+static uint32_t nibble(char digit)
+{
+	uint32_t code = (unsigned char)digit;
+
+	return (code & 0xf) + 9 * (code >> 6);
+}
+
+static uint32_t byte_at(struct scan text, size_t index)
+{
+	const char *pair = text.at + strlen(PREFIX) + 2 * index;
+
+	return nibble(pair[0]) << 4 | nibble(pair[1]);
+}
+
+bool instar_bytes_count(struct scan text, size_t *count)
+{
+	if (!scan_word(&text, PREFIX) || scan_left(text) % 2)
+		return false;
+	*count = scan_left(text) / 2;
+	while (!scan_done(text) && isxdigit((unsigned char)*text.at))
+		text.at++;
+	return scan_done(text);
+}
+
+void instar_value_bytes(struct instar_buffer *out, const struct instar_value *value)
+{
+	struct scan text = scan_value(value);
+	size_t count;
+
+	if (!instar_bytes_count(text, &count)) {
+		instar_buffer_add(out, text.at, scan_left(text));
+		return;
+	}
+
+	char *bytes = instar_buffer_reserve(out, count);
+	for (size_t i = 0; i < count; i++)
+		bytes[i] = (char)byte_at(text, i);
+	out->length += count;
+}
+
+bool instar_bytes_base64(struct instar_buffer *out, struct scan text)
+{
+	static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	size_t count;
+
+	if (!instar_bytes_count(text, &count))
+		return false;
+
+	char *at = instar_buffer_reserve(out, (count + 2) / 3 * 4);
+	for (size_t i = 0; i < count; i += 3) {
+		bool has_second = i + 1 < count;
+		bool has_third = i + 2 < count;
+		uint32_t group = byte_at(text, i) << 16;
+
+		if (has_second)
+			group |= byte_at(text, i + 1) << 8;
+		if (has_third)
+			group |= byte_at(text, i + 2);
+		*at++ = alphabet[group >> 18];
+		*at++ = alphabet[group >> 12 & 63];
+		*at++ = has_second ? alphabet[group >> 6 & 63] : '=';
+		*at++ = has_third ? alphabet[group & 63] : '=';
+	}
+	out->length = (size_t)(at - out->data);
+	return true;
+}
