@@ -1,0 +1,107 @@
+/* probe.c - start the child that opens a library, collect its answer, and outlive whatever it does
+ *
+ * The caller may have threads and an event loop, so this neither forks nor relies on SIGCHLD. */
+#include "loader/probe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	TIME_LIMIT_SECONDS = 5,
+	LARGEST_ANSWER = 1024 * 1024,
+	READ_SIZE = 4096,
+};
+
+static int64_t now_in_milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Returns an errno value, as posix_spawn() does. */
+static int spawn(const char *library, int output, pid_t *pid)
+{
+	char *arguments[] = { "instar", "probe", (char *)library, NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t no_signals;
+
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	sigemptyset(&no_signals);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &no_signals);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+	int failure = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	return failure;
+}
+
+/* The newline ends the answer: a process that the library started may hold the pipe open. */
+static void read_line(int input, int64_t deadline, struct instar_buffer *line)
+{
+	while (line->length < LARGEST_ANSWER && !(line->length && line->data[line->length - 1] == '\n')) {
+		struct pollfd readable = { .fd = input, .events = POLLIN };
+		int64_t left = deadline - now_in_milliseconds();
+
+		if (left <= 0)
+			return;
+		if (poll(&readable, 1, (int)left) <= 0)
+			continue;
+		ssize_t length = read(input, instar_buffer_reserve(line, READ_SIZE), READ_SIZE);
+		if (length > 0)
+			line->length += (size_t)length;
+		else if (length == 0 || errno != EINTR)
+			return;
+	}
+}
+
+static int reap(pid_t pid, int64_t deadline, struct instar_error *err)
+{
+	/* Where SIGCHLD is ignored waitpid() fails and leaves this, so that the answer alone decides. */
+	int status = 0;
+
+	while (waitpid(pid, &status, WNOHANG) == 0) {
+		if (now_in_milliseconds() >= deadline) {
+			kill(pid, SIGKILL);
+			TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+			return instar_fail(err, INSTAR_HALT, "it did not load within %d seconds", TIME_LIMIT_SECONDS);
+		}
+		poll(NULL, 0, 1);
+	}
+	if (WIFSIGNALED(status))
+		return instar_fail(err, INSTAR_HALT, "it crashed while loading: %s", strsignal(WTERMSIG(status)));
+	return 0;
+}
+
+int probe_run(const char *library, struct instar_buffer *answer, struct instar_error *err)
+{
+	int64_t deadline = now_in_milliseconds() + TIME_LIMIT_SECONDS * 1000;
+	int ends[2];
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return instar_fail_errno(err, "cannot make a pipe to examine it");
+	int failure = spawn(library, ends[1], &pid);
+	close(ends[1]);
+	if (!failure)
+		read_line(ends[0], deadline, answer);
+	close(ends[0]);
+	if (failure) {
+		errno = failure;
+		return instar_fail_errno(err, "cannot start a process to examine it");
+	}
+	return reap(pid, deadline, err);
+}
