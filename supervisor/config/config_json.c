@@ -1,0 +1,204 @@
+/* config_json.c - a pipeline's configuration to and from JSON
+ *
+ * Two pipelines that mean the same give equal JSON, however their settings were spelled. */
+#include "config/config.h"
+
+static const char *text_of(struct instar_arena *arena, const json_t *object, const char *key)
+{
+	return instar_arena_text(arena, instar_json_text(object, key));
+}
+
+static struct instar_names names_of(struct instar_arena *arena, const json_t *object, const char *key)
+{
+	return instar_names_from_json(arena, json_object_get(object, key));
+}
+
+static void set_names(json_t *object, const char *key, const struct instar_names *names)
+{
+	if (names->count)
+		json_object_set_new(object, key, instar_names_to_json(names));
+}
+
+static json_t *connector_to_json(const struct connector_config *connector, const struct connector_config *own)
+{
+	json_t *json = json_object();
+
+	instar_json_set_text(json, "plugin", connector->plugin);
+	instar_json_set_text(json, "library", connector->library);
+	if (own && own != connector)
+		return json;
+	json_t *settings = json_object();
+	for (size_t i = 0; i < connector->settings.count; i++)
+		instar_json_set_text(settings, connector->settings.names[i], connector->settings.values[i]);
+	json_object_set_new(json, "settings", settings);
+	return json;
+}
+
+static struct connector_config connector_from_json(struct instar_arena *arena, const json_t *json)
+{
+	json_t *members = json_object_get(json, "settings");
+	struct instar_settings settings = {
+		.names = INSTAR_NEW(arena, const char *, json_object_size(members)),
+		.values = INSTAR_NEW(arena, const char *, json_object_size(members)),
+	};
+	const char *name;
+	json_t *value;
+
+	json_object_foreach (members, name, value) {
+		settings.names[settings.count] = instar_arena_text(arena, name);
+		settings.values[settings.count++] = instar_arena_text(arena, json_string_value(value));
+	}
+	return (struct connector_config){
+		.plugin = text_of(arena, json, "plugin"),
+		.library = text_of(arena, json, "library"),
+		.settings = settings,
+	};
+}
+
+static json_t *source_to_json(const struct source_config *source, const struct connector_config *own)
+{
+	json_t *json = connector_to_json(&source->connector, own);
+
+	set_names(json, "tables", &source->tables);
+	set_names(json, "exclude", &source->exclude);
+	set_names(json, "omit", &source->omit);
+	instar_json_set_int(json, "on_ddl", source->on_ddl);
+	instar_json_set_flag(json, "snapshot", source->snapshot);
+	instar_json_set_flag(json, "new_tables", source->new_tables);
+	instar_json_set_int(json, "copy_workers", source->copy_workers);
+	return json;
+}
+
+static struct source_config source_from_json(struct instar_arena *arena, const json_t *json)
+{
+	return (struct source_config){
+		.connector = connector_from_json(arena, json),
+		.tables = names_of(arena, json, "tables"),
+		.exclude = names_of(arena, json, "exclude"),
+		.omit = names_of(arena, json, "omit"),
+		.on_ddl = (enum ddl_policy)instar_json_int(json, "on_ddl"),
+		.snapshot = instar_json_flag(json, "snapshot"),
+		.new_tables = instar_json_flag(json, "new_tables"),
+		.copy_workers = (unsigned)instar_json_int(json, "copy_workers"),
+	};
+}
+
+static json_t *table_rule_to_json(const struct instar_table_rule *rule)
+{
+	json_t *json = json_object();
+
+	instar_json_set_text(json, "source", rule->source);
+	instar_json_set_text(json, "table", rule->table);
+	set_names(json, "renamed", &rule->renamed);
+	set_names(json, "renamed_to", &rule->renamed_to);
+	set_names(json, "omit", &rule->omit);
+	set_names(json, "only", &rule->only);
+	return json;
+}
+
+static struct instar_table_rule table_rule_from_json(struct instar_arena *arena, const json_t *json)
+{
+	return (struct instar_table_rule){
+		.source = text_of(arena, json, "source"),
+		.table = text_of(arena, json, "table"),
+		.renamed = names_of(arena, json, "renamed"),
+		.renamed_to = names_of(arena, json, "renamed_to"),
+		.omit = names_of(arena, json, "omit"),
+		.only = names_of(arena, json, "only"),
+	};
+}
+
+static json_t *rules_to_json(const struct instar_rules *rules)
+{
+	json_t *json = json_object();
+	json_t *map = json_array();
+
+	instar_json_set_int(json, "evolution", rules->evolution);
+	instar_json_set_int(json, "write_mode", rules->write_mode);
+	instar_json_set_int(json, "identifier_case", rules->identifier_case);
+	instar_json_set_flag(json, "keep_destroyed", rules->keep_destroyed);
+	instar_json_set_text(json, "namespace", rules->namespace);
+	for (size_t i = 0; i < rules->map_count; i++)
+		json_array_append_new(map, table_rule_to_json(&rules->map[i]));
+	json_object_set_new(json, "map", map);
+	return json;
+}
+
+static struct instar_rules rules_from_json(struct instar_arena *arena, const json_t *json)
+{
+	const json_t *map = json_object_get(json, "map");
+	struct instar_rules rules = {
+		.evolution = (enum instar_evolution)instar_json_int(json, "evolution"),
+		.write_mode = (enum instar_write_mode)instar_json_int(json, "write_mode"),
+		.identifier_case = (enum instar_case)instar_json_int(json, "identifier_case"),
+		.keep_destroyed = instar_json_flag(json, "keep_destroyed"),
+		.namespace = text_of(arena, json, "namespace"),
+		.map = INSTAR_NEW(arena, struct instar_table_rule, json_array_size(map)),
+		.map_count = json_array_size(map),
+	};
+
+	for (size_t i = 0; i < rules.map_count; i++)
+		rules.map[i] = table_rule_from_json(arena, json_array_get(map, i));
+	return rules;
+}
+
+static json_t *target_to_json(const struct target_config *target, const struct connector_config *own)
+{
+	json_t *json = connector_to_json(&target->connector, own);
+
+	instar_json_set_text(json, "name", target->name);
+	instar_json_set_flag(json, "is_log", target->is_log);
+	instar_json_set_int(json, "on_ddl", target->on_ddl);
+	instar_json_set_int(json, "on_destroy", target->on_destroy);
+	instar_json_set_int(json, "halt_scope", target->halt_scope);
+	instar_json_set_int(json, "on_bad_value", target->on_bad_value);
+	instar_json_set_int(json, "existing_rows", target->existing_rows);
+	instar_json_set_int(json, "commit_interval", target->commit_interval);
+	json_object_set_new(json, "rules", rules_to_json(&target->rules));
+	return json;
+}
+
+static struct target_config target_from_json(struct instar_arena *arena, const json_t *json)
+{
+	return (struct target_config){
+		.name = text_of(arena, json, "name"),
+		.connector = connector_from_json(arena, json),
+		.is_log = instar_json_flag(json, "is_log"),
+		.on_ddl = (enum ddl_policy)instar_json_int(json, "on_ddl"),
+		.on_destroy = (enum destroy_policy)instar_json_int(json, "on_destroy"),
+		.halt_scope = (enum halt_scope)instar_json_int(json, "halt_scope"),
+		.on_bad_value = (enum bad_value_policy)instar_json_int(json, "on_bad_value"),
+		.existing_rows = (enum existing_rows_policy)instar_json_int(json, "existing_rows"),
+		.commit_interval = instar_json_int(json, "commit_interval"),
+		.rules = rules_from_json(arena, json_object_get(json, "rules")),
+	};
+}
+
+json_t *config_pipeline_to_json(const struct pipeline_config *pipeline, const struct connector_config *own)
+{
+	json_t *json = json_object();
+	json_t *targets = json_array();
+
+	instar_json_set_text(json, "name", pipeline->name);
+	instar_json_set_id(json, "journal_limit", pipeline->journal_limit);
+	json_object_set_new(json, "source", source_to_json(&pipeline->source, own));
+	for (size_t i = 0; i < pipeline->target_count; i++)
+		json_array_append_new(targets, target_to_json(&pipeline->targets[i], own));
+	json_object_set_new(json, "targets", targets);
+	return json;
+}
+
+struct pipeline_config *config_pipeline_from_json(struct instar_arena *arena, const json_t *json)
+{
+	struct pipeline_config *pipeline = INSTAR_NEW(arena, struct pipeline_config, 1);
+	const json_t *targets = json_object_get(json, "targets");
+
+	pipeline->name = text_of(arena, json, "name");
+	pipeline->journal_limit = instar_json_id(json, "journal_limit");
+	pipeline->source = source_from_json(arena, json_object_get(json, "source"));
+	pipeline->target_count = json_array_size(targets);
+	pipeline->targets = INSTAR_NEW(arena, struct target_config, pipeline->target_count);
+	for (size_t i = 0; i < pipeline->target_count; i++)
+		pipeline->targets[i] = target_from_json(arena, json_array_get(targets, i));
+	return pipeline;
+}

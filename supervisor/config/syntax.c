@@ -1,0 +1,65 @@
+/* syntax.c - turn libyaml's complaint into the usual slip behind it */
+#include "config/syntax.h"
+
+#include <string.h>
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+/* libyaml counts characters, not bytes. */
+static const char *text_at(const char *text, yaml_mark_t mark)
+{
+	for (size_t i = 0; i < mark.index && *text; i++) {
+		do
+			text++;
+		while ((*text & 0xc0) == 0x80);
+	}
+	return text;
+}
+
+static bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* NULL if the text at `place` shows none of the usual slips. */
+static const char *usual_cause(const yaml_parser_t *parser, const char *text, const char *place)
+{
+	const char *line = place;
+
+	while (line > text && line[-1] != '\n')
+		line--;
+	const char *after_indentation = line + strspn(line, " ");
+	if (*after_indentation == '\t' || (*place == '\t' && starts_with(parser->problem, "found character")))
+		return "a tab cannot indent YAML; use spaces";
+	if (starts_with(after_indentation, NO_BREAK_SPACE))
+		return "a no-break space cannot indent YAML; use plain spaces";
+	if (*place == '{' && place > text && place[-1] == '$')
+		return "inside [ ] or { }, a value with ${NAME} needs quotes";
+	if (instar_same(parser->context, "while scanning an alias"))
+		return "a value that starts with * needs quotes";
+	if (starts_with(parser->problem, "mapping values are not allowed"))
+		return "unexpected colon; check the indentation here and on the line before, or put the value in quotes";
+	return NULL;
+}
+
+int config_fail_syntax(struct config_file *file, const yaml_parser_t *parser, struct instar_buffer *text)
+{
+	const char *start = instar_buffer_text(text);
+	size_t line = parser->problem_mark.line + 1;
+	size_t context_line = parser->context_mark.line + 1;
+
+	if (!parser->problem)
+		return config_fail(file, line, "out of memory");
+	if (parser->error == YAML_READER_ERROR)
+		return config_fail(file, config_line_at(text, parser->problem_offset), "%s", parser->problem);
+	const char *cause = usual_cause(parser, start, text_at(start, parser->problem_mark));
+	if (cause)
+		return config_fail(file, line, "%s", cause);
+	if (!parser->context)
+		return config_fail(file, line, "invalid YAML: %s", parser->problem);
+	/* The scanner notices an open quote or a missing colon only lines later. */
+	if (parser->error == YAML_SCANNER_ERROR)
+		return config_fail(file, context_line, "invalid YAML: %s %s", parser->problem, parser->context);
+	return config_fail(file, line, "invalid YAML: %s %s that starts on line %zu", parser->problem, parser->context,
+		context_line);
+}

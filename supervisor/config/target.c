@@ -1,0 +1,111 @@
+/* target.c - the settings of a target and of its `map` */
+#include "config/target.h"
+
+#define TARGET(field) .offset = offsetof(struct target_config, field)
+#define RULE(field) .offset = offsetof(struct instar_table_rule, field)
+
+static const char *const ddl_policies[] = { "process", "ignore", "halt", NULL };
+static const char *const destroy_policies[] = { "apply", "keep", "halt", NULL };
+static const char *const halt_scopes[] = { "pipeline", "target", "table", NULL };
+static const char *const evolutions[] = { "mirror", "basic", "archive", "none", NULL };
+static const char *const write_modes[] = { "upsert", "soft_delete", "append", NULL };
+static const char *const identifier_cases[] = { "auto", "preserve", "lower", "upper", "snake", NULL };
+static const char *const bad_value_policies[] = { "halt", "set_null", "set_aside", NULL };
+static const char *const existing_rows_policies[] = { "halt", "repair", "replace", NULL };
+
+static const struct config_setting target_settings[] = {
+	{ "plugin", SETTING_BY_CALLER, .required = true },
+	{ "on_ddl", SETTING_CHOICE, TARGET(on_ddl), .choices = ddl_policies },
+	{ "on_destroy", SETTING_CHOICE, TARGET(on_destroy), .choices = destroy_policies },
+	{ "halt_scope", SETTING_CHOICE, TARGET(halt_scope), .choices = halt_scopes },
+	{ "evolution", SETTING_CHOICE, TARGET(rules.evolution), .choices = evolutions },
+	{ "write_mode", SETTING_CHOICE, TARGET(rules.write_mode), .choices = write_modes },
+	{ "identifier_case", SETTING_CHOICE, TARGET(rules.identifier_case), .choices = identifier_cases },
+	{ "on_bad_value", SETTING_CHOICE, TARGET(on_bad_value), .choices = bad_value_policies },
+	{ "existing_rows", SETTING_CHOICE, TARGET(existing_rows), .choices = existing_rows_policies },
+	{ "namespace", SETTING_TEXT, TARGET(rules.namespace) },
+	{ "commit_interval", SETTING_DURATION, TARGET(commit_interval), .fallback = "0s", .most = "24h" },
+	{ "map", .kind = SETTING_BY_CALLER },
+	{ "hash_key", .kind = SETTING_UNSUPPORTED },
+	{ .name = NULL },
+};
+
+static const struct config_setting rule_settings[] = {
+	{ "table", SETTING_TEXT, RULE(table) },
+	{ "columns", .kind = SETTING_BY_CALLER },
+	{ "omit", SETTING_LIST, RULE(omit) },
+	{ "only", SETTING_SELECTION, RULE(only) },
+	{ "hash", .kind = SETTING_UNSUPPORTED },
+	{ "where", .kind = SETTING_UNSUPPORTED },
+	{ .name = NULL },
+};
+
+static int read_columns(struct config_file *file, const struct config_node *columns, struct instar_table_rule *rule)
+{
+	size_t count = columns->entry_count;
+	json_t *taken = json_object();
+	int rc = config_value_mapping(file, "columns", columns);
+
+	rule->renamed = (struct instar_names){ INSTAR_NEW(file->arena, const char *, count), count };
+	rule->renamed_to = (struct instar_names){ INSTAR_NEW(file->arena, const char *, count), count };
+	for (size_t i = 0; i < count && rc == 0; i++) {
+		const struct config_node *to = columns->entries[i].value;
+
+		rule->renamed.items[i] = instar_arena_text(file->arena, columns->entries[i].key->text);
+		if (config_value_text(file, "a column's new name", to, &rule->renamed_to.items[i]) < 0)
+			rc = -1;
+		else if (instar_json_flag(taken, to->text))
+			rc = config_fail(file, to->line, "two columns are renamed to %s", config_node_shown(file, to));
+		else
+			instar_json_set_flag(taken, to->text, true);
+	}
+	json_decref(taken);
+	return rc;
+}
+
+static int read_rule(struct config_file *file, const struct config_entry *entry, struct instar_table_rule *rule)
+{
+	const char *title = instar_arena_printf(&file->scratch, "the map of %s", config_node_shown(file, entry->key));
+	struct config_section section = config_section_at(entry, title, rule_settings);
+
+	rule->source = instar_arena_text(file->arena, entry->key->text);
+	if (config_section_read(file, &section, rule) < 0)
+		return -1;
+	const struct config_node *columns = config_section_value(file, &section, "columns", NULL);
+	return columns ? read_columns(file, columns, rule) : 0;
+}
+
+static int read_map(struct config_file *file, const struct config_node *map, struct instar_rules *rules)
+{
+	if (config_value_mapping(file, "map", map) < 0)
+		return -1;
+	rules->map_count = map->entry_count;
+	rules->map = INSTAR_NEW(file->arena, struct instar_table_rule, rules->map_count);
+	for (size_t i = 0; i < rules->map_count; i++) {
+		if (read_rule(file, &map->entries[i], &rules->map[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int config_read_target(struct config_file *file, struct config_connectors *connectors, const struct config_entry *entry,
+	struct target_config *target)
+{
+	const char *title = instar_arena_printf(&file->scratch, "target %s", config_node_shown(file, entry->key));
+	struct config_section section = config_section_at(entry, title, target_settings);
+	const struct manifest *manifest = config_connector_choose(file, connectors, &section, CONNECTOR_WRITER);
+
+	if (!manifest || config_section_read(file, &section, target) < 0 ||
+		config_connector_read(file, &section, manifest, &target->connector) < 0)
+		return -1;
+	target->name = instar_arena_text(file->arena, entry->key->text);
+	target->is_log = manifest->is_log;
+	target->rules.keep_destroyed = target->on_destroy == DESTROY_KEEP;
+	if (target->is_log && target->rules.write_mode != INSTAR_UPSERT)
+		return config_fail(file, config_section_value(file, &section, "write_mode", NULL)->line,
+			"write_mode does not apply to %s, which records every event and holds no tables", title);
+	if (config_connector_claim_paths(file, connectors, &section, target) < 0)
+		return -1;
+	const struct config_node *map = config_section_value(file, &section, "map", NULL);
+	return map ? read_map(file, map, &target->rules) : 0;
+}
