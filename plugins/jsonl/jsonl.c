@@ -1,0 +1,126 @@
+/* jsonl.c - the writer that keeps every event as a line of JSON in a file */
+#include "feed.h"
+#include "format.h"
+
+#include <stdlib.h>
+
+struct instar_target {
+	struct instar_arena arena;
+	const char *pipeline;
+	const struct format *format;
+	struct feed feed;
+};
+
+static const struct format native_format = { native_row, native_change };
+static const struct format debezium_format = { debezium_row, debezium_change };
+
+static void jsonl_close(struct instar_target *target)
+{
+	if (!target)
+		return;
+	feed_close(&target->feed);
+	instar_arena_free(&target->arena);
+	free(target);
+}
+
+static int jsonl_open(
+	const struct instar_target_options *options, struct instar_target **opened, struct instar_error *err)
+{
+	struct instar_target *target = instar_zalloc(sizeof(*target));
+	bool as_debezium = instar_same(instar_setting(options->settings, "format"), "debezium");
+
+	target->pipeline = instar_arena_text(&target->arena, options->pipeline);
+	target->format = as_debezium ? &debezium_format : &native_format;
+	if (feed_open(&target->feed, &target->arena, instar_setting(options->settings, "path"), options, err) < 0) {
+		jsonl_close(target);
+		return -1;
+	}
+	*opened = target;
+	return 0;
+}
+
+static int jsonl_load(
+	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err)
+{
+	return state_load_notes(&target->feed.state, arena, notes, err);
+}
+
+static int jsonl_save(struct instar_target *target, const char *name, const char *value, struct instar_error *err)
+{
+	return state_save_note(&target->feed.state, name, value, err);
+}
+
+static int jsonl_write(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_target_row *row, struct instar_error *err)
+{
+	struct row_event event = { target->pipeline, table, &row->row, &row->origin };
+
+	target->format->row(feed_lines(&target->feed), &event);
+	return feed_lines_added(&target->feed, err);
+}
+
+static int jsonl_announce(struct instar_target *target, const struct instar_origin *origin, const char *statement,
+	const struct instar_table_change *change, struct instar_error *err)
+{
+	struct instar_arena arena = { 0 };
+	struct instar_difference *differences;
+	size_t count = instar_change_differences(&arena, change, &differences);
+
+	if (count) {
+		struct change_event event = {
+			.pipeline = target->pipeline,
+			.origin = origin,
+			.statement = statement,
+			.change = change,
+			.table = differences[0].kind == INSTAR_DROPPED ? change->before : change->after,
+			.differences = differences,
+			.difference_count = count,
+		};
+
+		target->format->change(feed_lines(&target->feed), &event);
+	}
+	instar_arena_free(&arena);
+	return feed_lines_added(&target->feed, err);
+}
+
+static int jsonl_flush(struct instar_target *target, struct instar_error *err)
+{
+	return feed_flush(&target->feed, err);
+}
+
+static const char *const format_names[] = { "instar", "debezium", NULL };
+
+static const struct instar_setting settings[] = {
+	{ .name = "path", .kind = INSTAR_SETTING_PATH, .required = true },
+	{ .name = "format", .kind = INSTAR_SETTING_CHOICE, .fallback = "instar", .choices = format_names },
+	{ 0 },
+};
+
+static const struct instar_abilities abilities = {
+	.engine = "json",
+	.atomicity = INSTAR_ATOMIC_EVENT,
+	.natural_case = INSTAR_CASE_PRESERVE,
+	.has_namespaces = true,
+	.is_log = true,
+};
+
+static const struct instar_writer writer = {
+	.size = sizeof(writer),
+	.settings = settings,
+	.abilities = &abilities,
+	.open = jsonl_open,
+	.close = jsonl_close,
+	.load = jsonl_load,
+	.save = jsonl_save,
+	.write = jsonl_write,
+	.flush = jsonl_flush,
+	.announce = jsonl_announce,
+};
+
+const struct instar_plugin instar_plugin = {
+	.size = sizeof(instar_plugin),
+	.abi_version = INSTAR_ABI_VERSION,
+	.name = "jsonl",
+	.summary = "every event as a line of JSON in a file",
+	.writer = &writer,
+};
