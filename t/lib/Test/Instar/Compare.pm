@@ -1,0 +1,116 @@
+# Test::Instar::Compare - how a target differs from its source
+#
+# A PostgreSQL target must have the same types, keys and text. The values of any other target are read back into
+# the source's types by the source itself, so that any lossless spelling passes and nothing else does.
+package Test::Instar::Compare;
+
+use v5.36;
+use Cpanel::JSON::XS ();
+use Exporter qw(import);
+
+our @EXPORT_OK = qw(differences canonical_rows);
+
+my $JSON = Cpanel::JSON::XS->new->allow_bignum;
+my $EXAMPLES = 3;
+
+# For types in which one value has several spellings.
+my %CANONICAL_FORM = (
+	'numeric' => 'trim_scale(%s)',
+	'real' => q{%s + '0'::real},
+	'double precision' => '%s + 0',
+	'bpchar' => 'rtrim(%s)',
+	'json' => '%s::jsonb',
+	'time with time zone' => q{%s AT TIME ZONE 'UTC'},
+);
+
+sub _canonical ($expression, $type) {
+	my $form = $type =~ /\[\]$/ ? 'to_jsonb(%s)' : $CANONICAL_FORM{$type} // '%s';
+	return '(' . sprintf($form, $expression) . ')::text';
+}
+
+sub _read_back ($index, $type) {
+	my $text = "(cells ->> $index)";
+	return "(SELECT x FROM json_to_record(json_build_object('x', ${text}::json)) AS t (x $type))"
+		if $type =~ /\[\]$/;
+	return "(CASE WHEN starts_with($text, '\\x') THEN ${text}::bytea ELSE decode($text, 'base64') END)"
+		if $type eq 'bytea';
+	return "(${text}::$type)";
+}
+
+# Gives rows of portable values one spelling each, in the same order. `$judge` is a PostgreSQL that knows the types.
+sub canonical_rows ($judge, $types, $rows) {
+	my $list = join ', ', map { _canonical(_read_back($_, $types->[$_]), $types->[$_]) } keys @$types;
+	return $judge->query(
+		"SELECT $list FROM json_array_elements(\$1) WITH ORDINALITY AS sent (cells, n) ORDER BY n",
+		$JSON->encode($rows));
+}
+
+sub _row_differences ($expected, $found) {
+	my %surplus;
+	$surplus{ $JSON->encode($_) }++ for @$found;
+	$surplus{ $JSON->encode($_) }-- for @$expected;
+	my %rows = (
+		missing => [ grep { $surplus{$_} < 0 } sort keys %surplus ],
+		unexpected => [ grep { $surplus{$_} > 0 } sort keys %surplus ],
+	);
+	my @differences;
+	for my $kind (grep { $rows{$_}->@* } sort keys %rows) {
+		my @examples = map { substr $_, 0, 300 } grep { defined } $rows{$kind}->@[ 0 .. $EXAMPLES - 1 ];
+		push @differences, $rows{$kind}->@* . " $kind, such as @examples";
+	}
+	return @differences;
+}
+
+sub _value_differences ($source, $table, $portable_rows) {
+	my @names = map { $_->{name} } $table->{columns}->@*;
+	my @types = map { $_->{base_type} } $table->{columns}->@*;
+	my $list = join ', ', map { _canonical($source->quote_name($names[$_]), $types[$_]) } keys @names;
+	my @sent = map { [ $_->@{@names} ] } @$portable_rows;
+	my $found = eval { [ canonical_rows($source, \@types, \@sent) ] } or return "a value is not of its type: $@";
+	return _row_differences([ $source->query("SELECT $list FROM $table->{from}") ], $found);
+}
+
+sub _exact_rows ($database, $table) {
+	return [ $database->query("SELECT format('%s', whole_row.*) FROM $table->{from} whole_row") ];
+}
+
+sub _definition ($column) {
+	return join ' ', $column->@{qw(name type)}, map({ "($_)" } grep { defined } $column->@{qw(labels fields)}),
+		$column->{not_null} ? 'NOT NULL' : (), $column->{in_key} ? 'KEY' : ();
+}
+
+sub _table_differences ($source, $target, $original, $copy) {
+	my $alike = $target->isa('Test::Instar::PostgresDatabase');
+	my ($expected, $found) =
+		map { join ', ', map { $alike ? _definition($_) : $_->{name} } $_->{columns}->@* } $original, $copy;
+	return "has ($found) instead of ($expected)" if $found ne $expected;
+	return _row_differences(_exact_rows($source, $original), _exact_rows($target, $copy)) if $alike;
+	return _value_differences($source, $original, $target->portable_rows($copy));
+}
+
+sub _feed_differences ($source, $feed) {
+	my $tables = $source->tables;
+	my @differences;
+	for my $name (sort keys %$tables) {
+		my $table = $tables->{$name};
+		push @differences,
+			map { "$name: $_" } _value_differences($source, $table, $feed->portable_rows($table));
+	}
+	return @differences;
+}
+
+# One line for each difference; none if the target equals the source.
+sub differences ($source, $target) {
+	return _feed_differences($source, $target) if $target->isa('Test::Instar::Feed');
+	my %originals = map { $target->name_for($_) => $_ } values $source->tables->%*;
+	my $copies = $target->tables;
+	my @differences = map { "$_: is not on the source" } grep { !$originals{$_} } sort keys %$copies;
+	for my $name (sort keys %originals) {
+		my $copy = $copies->{$name};
+		my @found = $copy ? _table_differences($source, $target, $originals{$name}, $copy) : 'is missing';
+		push @differences, map { "$name: $_" } @found;
+	}
+	return @differences;
+}
+
+1;

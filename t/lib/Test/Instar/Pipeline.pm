@@ -1,0 +1,197 @@
+# Test::Instar::Pipeline - a source and its targets, driven through a service as a user would
+#
+# Methods that only bring a test to its next step die when they fail.
+package Test::Instar::Pipeline;
+
+use v5.36;
+use Carp qw(croak);
+
+use Test::Instar::Feed;
+use Test::Instar::Poll qw(deadline_seconds holds_soon poll_until);
+use Test::Instar::PostgresServer;
+use Test::Instar::Service;
+use Test::Instar::SqliteDatabase;
+
+my $EXIT_RESTING = 3;
+
+# Options: name, service, source.
+sub new ($class, %option) {
+	my $self = bless { name => 'shop', targets => {}, owned => [], %option }, $class;
+	$self->{service} //= Test::Instar::Service->new;
+	$self->{source} //= $self->_own(Test::Instar::PostgresServer->shared->create_database('source'));
+	$self->{config} = { source => { $self->{source}->settings }, targets => {} };
+	$self->{service}->config->{pipelines}{ $self->{name} } = $self->{config};
+	return $self;
+}
+
+sub _own ($self, $resource) {
+	push $self->{owned}->@*, $resource;
+	return $resource;
+}
+
+# Another pipeline of the same service.
+sub add_sibling ($self, $name, %option) {
+	return $self->_own(ref($self)->new(name => $name, service => $self->{service}, %option));
+}
+
+sub discard ($self) {
+	$self->{service}->crash;
+	return if $ENV{KEEP};
+	$_->discard for reverse $self->{owned}->@*;
+	return;
+}
+
+sub service ($self) {
+	return $self->{service};
+}
+
+sub source ($self) {
+	return $self->{source};
+}
+
+sub target ($self, $name) {
+	return $self->{targets}{$name} // croak "no target $name";
+}
+
+sub use_source ($self, $database) {
+	$self->{source} = $database;
+	$self->configure_source($database->settings);
+	return $database;
+}
+
+# Settings take effect at the service's next start.
+sub configure ($self, %settings) {
+	$self->{config}->@{ keys %settings } = values %settings;
+	return;
+}
+
+sub configure_source ($self, %settings) {
+	$self->{config}{source}->@{ keys %settings } = values %settings;
+	return;
+}
+
+sub configure_targets ($self, $targets, %settings) {
+	$self->{config}{targets}{ $_->label }->@{ keys %settings } = values %settings for @$targets;
+	return;
+}
+
+sub add_target ($self, $target, %settings) {
+	$self->{targets}{ $target->label } = $target;
+	$self->configure_targets([$target], $target->settings, %settings);
+	return $target;
+}
+
+sub add_postgres ($self, $name, %settings) {
+	return $self->add_target($self->_own(Test::Instar::PostgresServer->shared->create_database($name)), %settings);
+}
+
+sub add_sqlite ($self, $name, %settings) {
+	my $path = $self->{service}->path("$self->{name}-$name.db");
+	return $self->add_target(Test::Instar::SqliteDatabase->new($path, $name), %settings);
+}
+
+sub add_feed ($self, $name = 'feed', %settings) {
+	my $path = $self->{service}->path("$self->{name}-$name.jsonl");
+	return $self->add_target(Test::Instar::Feed->new($path, $name), %settings);
+}
+
+# One target of each SQL engine, named after it.
+sub add_sql_targets ($self, %settings) {
+	return [ $self->add_postgres('postgres', %settings), $self->add_sqlite('sqlite', %settings) ];
+}
+
+sub command ($self, $command, @arguments) {
+	return $self->{service}->command($command, $self->{name}, @arguments);
+}
+
+sub report ($self, $command, @arguments) {
+	return $self->{service}->report($command, $self->{name}, @arguments);
+}
+
+sub status ($self) {
+	return $self->{service}->status->{pipelines}{ $self->{name} };
+}
+
+sub spawn_wait ($self) {
+	return $self->{service}->spawn_command('wait', $self->{name}, '--timeout', deadline_seconds());
+}
+
+sub _wait_for_exit_status ($self, $expected) {
+	my $wait = $self->spawn_wait;
+	holds_soon(sub { $wait->has_exited || !$self->{service}->is_running });
+	croak 'the service exited ' . $self->{service}->process->status if !$self->{service}->is_running;
+	my $status = $wait->finish->status;
+	return if $status == $expected;
+	croak "`instar wait` exited $status, not $expected: ", $wait->output, $self->command('status')->output;
+}
+
+sub catch_up ($self) {
+	return $self->_wait_for_exit_status(0);
+}
+
+# Starts the service with these settings for the source, and waits for the first copy.
+sub start ($self, %source_settings) {
+	$self->configure_source(%source_settings);
+	$self->{service}->start;
+	return $self->catch_up;
+}
+
+sub restart ($self, %source_settings) {
+	$self->{service}->stop;
+	return $self->start(%source_settings);
+}
+
+# Runs SQL on the source, and waits until the targets have it.
+sub replicate ($self, @scripts) {
+	$self->{source}->run(@scripts);
+	return $self->catch_up;
+}
+
+# Runs a command that ends a halt, and waits for the backlog.
+sub go_on ($self, @command) {
+	$self->command(@command)->must_succeed;
+	return $self->catch_up;
+}
+
+# Waits until the pipeline, or the named target, is halted or quiesced. Returns the reason.
+sub rests ($self, $state, $target = undef) {
+	$self->_wait_for_exit_status($EXIT_RESTING);
+	my $status = poll_until(($target // 'the pipeline') . " is $state", sub {
+		my $now = $self->status;
+		return ($target ? $now->{targets}{$target} : $now)->{state} eq $state && $now;
+	});
+	return ($target && $status->{targets}{$target}{reason}) || $status->{reason} // '';
+}
+
+# Waits until the pipeline is retrying for a reason that matches; false at the deadline.
+sub retries_because ($self, $pattern) {
+	return holds_soon(sub {
+		my $now = $self->status;
+		return $now->{state} eq 'retrying' && ($now->{reason} // '') =~ $pattern;
+	});
+}
+
+# Of the live worker for 'source' or a target's name; 0 if there is none.
+sub worker_pid ($self, $worker) {
+	my $status = $self->status;
+	my $pid = ($worker eq 'source' ? $status->{source} : $status->{targets}{$worker})->{pid};
+	return $self->{service}->is_parent_of($pid) ? $pid : 0;
+}
+
+sub worker_pids ($self) {
+	return map { $self->worker_pid($_) || croak "$_ has no worker" } 'source', sort keys $self->{targets}->%*;
+}
+
+# kill -9 of 'service', which is then started again, or of a worker. False if that worker was not running.
+sub crash ($self, $victim) {
+	if ($victim eq 'service') {
+		$self->{service}->crash;
+		$self->{service}->start;
+		return 1;
+	}
+	my $pid = $self->worker_pid($victim) or return 0;
+	kill 'KILL', $pid;
+	return poll_until("the worker of $victim is gone", sub { !$self->{service}->is_parent_of($pid) });
+}
+
+1;

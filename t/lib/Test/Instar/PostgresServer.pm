@@ -1,0 +1,133 @@
+# Test::Instar::PostgresServer - a throw-away PostgreSQL on a free loopback port
+package Test::Instar::PostgresServer;
+
+use v5.36;
+use autodie qw(bind chown setsockopt socket);
+use Carp qw(croak);
+use Socket qw(AF_INET INADDR_LOOPBACK SOCK_STREAM SOL_SOCKET SO_REUSEADDR pack_sockaddr_in unpack_sockaddr_in);
+
+use Test::Instar::Poll qw(poll_until);
+use Test::Instar::PostgresDatabase;
+use Test::Instar::Process;
+use Test::Instar::Scratch qw(read_file scratch_folder write_file);
+
+my %DEFAULT_SETTINGS = (
+	listen_addresses => '127.0.0.1',
+	unix_socket_directories => '',
+	wal_level => 'logical',
+	max_replication_slots => 20,
+	max_wal_senders => 20,
+	shared_buffers => '32MB',
+	fsync => 'off',
+	full_page_writes => 'off',
+	autovacuum => 'off',
+	jit => 'off',
+	timezone => 'UTC',
+);
+
+sub program ($class, $name) {
+	my ($newest) = reverse sort glob '/usr/lib/postgresql/[1-9][0-9]/bin/initdb';
+	my $folder = $ENV{PG_BIN} // ($newest // '') =~ s{/initdb$}{}r;
+	croak "cannot find $name: install PostgreSQL, or set PG_BIN" if !-x "$folder/$name";
+	return "$folder/$name";
+}
+
+# One server serves every scenario of a test file, except those that stop or reconfigure theirs.
+sub shared ($class) {
+	state $server = $class->new;
+	return $server;
+}
+
+sub new ($class, %settings) {
+	my $self = bless {
+		folder => scratch_folder('postgres'),
+		password => 'pw' . unpack('H*', pack 'N*', map { rand 2**32 } 1 .. 3),
+		user => $> == 0 ? 'postgres' : undef,
+		databases => 0,
+	}, $class;
+	my $password_file = write_file("$self->{folder}/password", $self->{password});
+	chown((getpwnam $self->{user})[ 2, 3 ], $self->{folder}, $password_file) if $self->{user};
+	my @initdb = ($class->program('initdb'), "--pwfile=$password_file",
+		qw(--pgdata=data --username=admin --auth=scram-sha-256 --encoding=UTF8 --locale=C --no-sync));
+	Test::Instar::Process->run(\@initdb, $self->%{qw(folder user)})->must_succeed;
+	$self->_reserve_port;
+	$self->start(%settings);
+	return $self;
+}
+
+# A socket that is bound and never listens keeps the port ours while the server is down, and lets the server bind.
+sub _reserve_port ($self) {
+	socket my $reservation, AF_INET, SOCK_STREAM, 0;
+	bind $reservation, pack_sockaddr_in(0, INADDR_LOOPBACK);
+	setsockopt $reservation, SOL_SOCKET, SO_REUSEADDR, 1;
+	($self->{port}) = unpack_sockaddr_in(getsockname $reservation);
+	$self->{reservation} = $reservation;
+	return;
+}
+
+sub start ($self, %settings) {
+	my %all = (%DEFAULT_SETTINGS, port => $self->{port}, %settings);
+	my @argv = ($self->program('postgres'), '-D', 'data', map { ('-c', "$_=$all{$_}") } sort keys %all);
+	my $process = Test::Instar::Process->spawn(\@argv, $self->%{qw(folder user)},
+		log => "$self->{folder}/log", abort_signal => 'QUIT');
+	$self->{process} = $process;
+	poll_until('PostgreSQL accepts connections', sub {
+		croak 'PostgreSQL did not start: ' . $process->output if $process->has_exited;
+		return read_file("$self->{folder}/data/postmaster.pid") =~ /\A${\ $process->pid}\n.*^ready/ms;
+	});
+	return;
+}
+
+sub stop ($self) {
+	$self->{process}->signal('INT')->finish;
+	return;
+}
+
+# Stops without a checkpoint, so the next start recovers from the log and slots fall back.
+sub crash ($self) {
+	$self->{process}->signal('QUIT')->finish;
+	return;
+}
+
+sub is_running ($self) {
+	return !$self->{process}->has_exited;
+}
+
+sub port ($self) {
+	return $self->{port};
+}
+
+# Of every role.
+sub password ($self) {
+	return $self->{password};
+}
+
+sub _maintenance_database ($self) {
+	return $self->{maintenance} //= Test::Instar::PostgresDatabase->new($self, 'postgres');
+}
+
+sub run ($self, @scripts) {
+	return $self->_maintenance_database->run(@scripts);
+}
+
+sub major_version ($self) {
+	return int($self->_maintenance_database->value('SHOW server_version_num') / 10_000);
+}
+
+sub create_database ($self, $label) {
+	my $name = 'db' . ++$self->{databases};
+	$self->run("CREATE DATABASE $name");
+	return Test::Instar::PostgresDatabase->new($self, $name, label => $label);
+}
+
+sub drop_database ($self, $name) {
+	poll_until("nobody uses a slot of $name", sub {
+		return !$self->_maintenance_database->value(
+			'SELECT count(pg_terminate_backend(active_pid)) FROM pg_replication_slots WHERE database = $1',
+			$name);
+	});
+	$self->run("DROP DATABASE $name WITH (FORCE)");
+	return;
+}
+
+1;

@@ -1,0 +1,123 @@
+# Test::Instar::Service - one `instar run` with its own folder and configuration, and the commands that talk to it
+package Test::Instar::Service;
+
+use v5.36;
+use Carp qw(croak);
+use Cpanel::JSON::XS ();
+use Encode qw(decode_utf8);
+use File::Find qw(find);
+use File::Spec;
+use List::Util qw(max);
+use YAML::XS ();
+
+use Test::Instar::Poll qw(poll_until);
+use Test::Instar::Process;
+use Test::Instar::Scratch qw(read_file scratch_folder write_file);
+
+my $BUILD = File::Spec->rel2abs($ENV{INSTAR_BUILD} // 'build');
+my $JSON = Cpanel::JSON::XS->new;
+my $TAIL_LINES = 25;
+
+sub new ($class) {
+	return bless { folder => scratch_folder('service'), config => { state_dir => 'state' }, env => {} }, $class;
+}
+
+sub built ($class, $file) {
+	return "$BUILD/$file";
+}
+
+sub path ($self, $name = '.') {
+	return File::Spec->canonpath("$self->{folder}/$name");
+}
+
+# The configuration and the environment, as hashes to edit before start().
+sub config ($self) {
+	return $self->{config};
+}
+
+sub env ($self) {
+	return $self->{env};
+}
+
+sub write_config ($self) {
+	local $YAML::XS::Boolean = 'JSON::PP';
+
+	# The round trip undoes shared references, which YAML would write as aliases.
+	return write_file($self->path('instar.yaml'), YAML::XS::Dump($JSON->decode($JSON->encode($self->{config}))));
+}
+
+sub _spawn ($self, $words, %option) {
+	my @argv = ($self->built('instar'), @$words, '-c', $self->path('instar.yaml'));
+	croak "$argv[0] is not built" if !-x $argv[0];
+	return Test::Instar::Process->spawn(\@argv, env => $self->{env}, %option);
+}
+
+sub start ($self) {
+	croak 'the service is running already' if $self->is_running;
+	$self->write_config;
+	$self->{process} = $self->_spawn(['run'], log => $self->path('log'));
+	return;
+}
+
+sub process ($self) {
+	return $self->{process};
+}
+
+sub is_running ($self) {
+	return $self->{process} && !$self->{process}->has_exited;
+}
+
+sub stop ($self) {
+	my $status = $self->{process}->signal('TERM')->finish->status;
+	croak "the service exited $status on SIGTERM" if $status != 0;
+	return;
+}
+
+# kill -9 of the supervisor and its workers.
+sub crash ($self) {
+	$self->{process}->abort if $self->{process};
+	return;
+}
+
+sub is_parent_of ($self, $pid) {
+	return $pid && Test::Instar::Process->parent_of($pid) == $self->{process}->pid;
+}
+
+sub spawn_command ($self, @words) {
+	return $self->_spawn(\@words);
+}
+
+# The finished process, whatever its status.
+sub command ($self, @words) {
+	return $self->spawn_command(@words)->finish;
+}
+
+sub report ($self, @words) {
+	return $JSON->decode($self->command(@words, '--json')->must_succeed->stdout);
+}
+
+# Waits for a service that is still coming up.
+sub status ($self) {
+	return poll_until('the service answers', sub {
+		croak 'the service exited ' . $self->{process}->status if !$self->is_running;
+		my $answer = $self->command('status', '--json');
+		return $answer->status == 0 && $JSON->decode($answer->stdout);
+	});
+}
+
+sub log_text ($self) {
+	return decode_utf8(read_file($self->path('log')));
+}
+
+sub log_tail ($self) {
+	my @lines = split /^/, $self->log_text;
+	return join '', "the service's log ends:\n", @lines[ max(0, @lines - $TAIL_LINES) .. $#lines ];
+}
+
+sub state_files ($self) {
+	my @files;
+	find({ wanted => sub { push @files, $_ if -f }, no_chdir => 1 }, $self->path('state'));
+	return @files;
+}
+
+1;
