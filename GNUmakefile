@@ -49,6 +49,47 @@ endif
 endef
 $(foreach name,$(patsubst plugins/%/plugin.mk,%,$(wildcard plugins/*/plugin.mk)),$(eval $(call plugin,$(name))))
 
+# make test runs the TESTS under one prove: by default every unit test and every black-box test.
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard t/unit/*.c)))
+TESTS ?= $(sort $(wildcard t/*.t)) $(UNIT_TESTS)
+CORES := $(shell nproc)
+# Black-box tests spend much of their time waiting.
+PROVE_FLAGS ?= --jobs $(shell expr 2 \* $(CORES))
+
+$(BUILD)/obj/t/unit/%.o: INCLUDES = -Isupervisor
+$(UNIT_TESTS): $(BUILD)/t/unit/%: $(BUILD)/obj/t/unit/%.o $(filter-out %/main.o,$(call objects,supervisor)) \
+		$(BUILD)/libinstar.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lcmocka $(SUPERVISOR_LIBS) $(SDK_LIBS)
+
+# The goals below build in a second make, which finds the libraries that the first has just installed.
+BUILD_QUIETLY = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CORES))
+
+.PHONY: deps unit-tests test demo bench-source
+test demo bench-source: export INSTAR_BUILD = $(abspath $(BUILD))
+
+deps:
+	@etc/install-packages build
+
+unit-tests: $(UNIT_TESTS)
+
+test:
+	@etc/install-packages build test
+	@echo "Building instar and its tests in $(BUILD)"
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests
+	@CMOCKA_MESSAGE_OUTPUT=TAP prove $(PROVE_FLAGS) $(TESTS)
+
+demo:
+	@etc/install-packages build demo
+	@echo "Building instar in $(BUILD)"
+	@$(MAKE) $(BUILD_QUIETLY) all
+	@etc/demo
+
+bench-source:
+	@etc/install-packages build bench
+	@$(MAKE) $(BUILD_QUIETLY) all
+	@t/bench/source-cost
+
 clean:
 	$(RM) -r $(BUILD)
 
