@@ -107,6 +107,19 @@ char *instar_arena_printf(struct instar_arena *arena, const char *format, ...)
 	return text;
 }
 
+char *instar_unquote(struct instar_arena *arena, const char *quoted)
+{
+	char *text = instar_arena_alloc(arena, strlen(quoted) + 1);
+	char *out = text;
+
+	for (const char *in = quoted + 1; *in; in++) {
+		if (*in == quoted[0] && *++in != quoted[0])
+			break;
+		*out++ = *in;
+	}
+	return text;
+}
+
 void instar_arena_free(struct instar_arena *arena)
 {
 	while (arena->blocks) {

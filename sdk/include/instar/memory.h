@@ -30,6 +30,8 @@ void *instar_arena_alloc(struct instar_arena *arena, size_t size) __attribute__(
 char *instar_arena_text(struct instar_arena *arena, const char *text);                  /* NULL gives NULL */
 char *instar_arena_bytes(struct instar_arena *arena, const char *bytes, size_t length); /* adds a NUL */
 char *instar_arena_printf(struct instar_arena *arena, const char *format, ...) INSTAR_PRINTF(2);
+/* The text between the mark that `quoted` starts with and the next that is not doubled. */
+char *instar_unquote(struct instar_arena *arena, const char *quoted);
 void instar_arena_free(struct instar_arena *arena); /* leaves it empty and usable */
 
 struct instar_buffer {

@@ -81,8 +81,9 @@ struct instar_reader {
 	int (*tend)(struct instar_source *source, struct instar_error *err);
 	/* All up to this token is durable: the source may free its log. */
 	int (*confirm)(struct instar_source *source, const char *token, struct instar_error *err);
-	/* Has this nonce, or a later one, come back through marker(), after all that the source has committed. */
-	void (*mark)(struct instar_source *source, uint64_t nonce);
+	/* Has this nonce, or a later one, come back through marker(), after all that the source has committed. If
+	 * `thorough`, that includes schema changes which the reader would only find by looking. */
+	void (*mark)(struct instar_source *source, uint64_t nonce, bool thorough);
 
 	/* These three run in a thread of their own, and must not touch an instar_source. */
 	int (*copier_open)(

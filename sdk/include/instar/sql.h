@@ -1,0 +1,96 @@
+/* sql.h - the one engine behind every SQL target
+ *
+ * The engine holds rows back, reduces them to their net effect, and applies that with set-based statements. A
+ * connector brings a dialect, opens a connection, and puts the functions below in its instar_writer. */
+#ifndef INSTAR_SQL_H
+#define INSTAR_SQL_H
+
+#include <instar/writer.h>
+
+struct instar_sql_connection; /* the connector's own */
+
+/* Rows that a statement reads as the relation `s`, with the columns c0, c1 and so on. */
+struct instar_stage {
+	const struct instar_value **rows;
+	size_t row_count;
+	size_t *picks;                               /* column c of row r is rows[r][picks[c]] */
+	const struct instar_target_column **columns; /* where each is headed */
+	size_t column_count;
+};
+
+struct instar_sql_result {
+	const char **cells; /* row by row; NULL for NULL */
+	size_t row_count;
+	size_t column_count;
+};
+
+struct instar_dialect {
+	char quote;
+	const char *default_namespace; /* NULL where there are none */
+	const char *begin;
+	const char *truncate; /* followed by the table */
+	const char *text_type;
+	const char *now;           /* as a default; NULL if there is none */
+	const char *random_uuid;   /* likewise */
+	const char *const *row_id; /* hidden columns that tell equal rows apart; ends with NULL */
+	const char *filler_column; /* defined in a table that has no other; NULL if it needs none */
+
+	void (*literal)(struct instar_buffer *sql, const struct instar_type *type, const char *value);
+	/* The relation `s`, after FROM. */
+	void (*stage)(struct instar_buffer *sql, size_t column_count);
+	/* `expression` as a value for the column. Unless `exactly`, a value that is too long must fail, not be cut. */
+	void (*cast)(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column,
+		bool exactly);
+	/* A condition that the two are the same value or both NULL, for any type. */
+	void (*same)(struct instar_buffer *sql, const char *left, const char *right);
+
+	/* `stage` may be NULL. Returns the number of rows changed. A broken unique constraint is INSTAR_CONFLICT. */
+	int64_t (*run)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+		struct instar_error *err);
+	int (*query)(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
+		struct instar_sql_result *result, struct instar_error *err);
+	int (*describe)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
+		const char *name, struct instar_target_table **table, struct instar_error *err);
+	void (*close)(struct instar_sql_connection *connection);
+
+	/* The rest is optional. */
+
+	/* The bulk path: inserts the stage into `into`, a table with its column list. */
+	int (*load)(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+		struct instar_error *err);
+	/* Makes what the steps rely on, such as namespaces and types; and removes what they have left unused. */
+	int (*before_plan)(
+		struct instar_sql_connection *connection, const struct instar_plan *plan, struct instar_error *err);
+	int (*after_plan)(
+		struct instar_sql_connection *connection, const struct instar_plan *plan, struct instar_error *err);
+	/* The statements that restore what others have attached to a table, which a rebuild would lose. */
+	int (*attachments)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *name,
+		struct instar_sql_result *statements, struct instar_error *err);
+};
+
+/* Owns the connection from here on, also on failure. */
+int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_connection *connection,
+	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err);
+void instar_sql_close(struct instar_target *target);
+int instar_sql_load(
+	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err);
+int instar_sql_save(struct instar_target *target, const char *name, const char *value, struct instar_error *err);
+int instar_sql_write(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_target_row *row, struct instar_error *err);
+int instar_sql_settle(struct instar_target *target, struct instar_error *err);
+int instar_sql_flush(struct instar_target *target, struct instar_error *err);
+int instar_sql_describe(struct instar_target *target, struct instar_arena *arena, const char *namespace,
+	const char *name, struct instar_target_table **table, struct instar_error *err);
+int instar_sql_has_rows(
+	struct instar_target *target, const struct instar_target_table *table, struct instar_error *err);
+int instar_sql_alter(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err);
+void instar_sql_render(
+	const struct instar_dialect *dialect, const struct instar_plan *plan, struct instar_buffer *text);
+
+/* The members of an instar_writer that the engine fills. */
+#define INSTAR_SQL_CALLBACKS                                                                                           \
+	.close = instar_sql_close, .load = instar_sql_load, .save = instar_sql_save, .write = instar_sql_write,        \
+	.settle = instar_sql_settle, .flush = instar_sql_flush, .describe = instar_sql_describe,                       \
+	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter
+
+#endif

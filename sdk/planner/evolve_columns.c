@@ -1,0 +1,245 @@
+/* evolve_columns.c - the evolution modes, column by column
+ *
+ * Only what this change touches is mended, so that one which was skipped or ignored stays so. */
+#include "private.h"
+
+#include <string.h>
+
+static const struct instar_column *earlier(const struct evolution *evolution, uint32_t id)
+{
+	return plan_source_column(evolution->planner, evolution->change->before, id);
+}
+
+static void mark_stale(struct evolution *evolution, struct instar_target_column *column)
+{
+	column->stale = true;
+	evolution->outdated = true;
+}
+
+static void keep(struct instar_target_column *column)
+{
+	shape_release(column);
+	column->not_null = false;
+	column->not_null_deferred = false;
+	column->preset = (struct instar_default){ 0 };
+}
+
+static void archive(const struct evolution *evolution, struct instar_target_column *column)
+{
+	const char *name = NULL;
+
+	for (unsigned attempt = 0; !name || shape_column_named(evolution->planner, evolution->table, name); attempt++)
+		name = instar_plan_archived_name(evolution->planner, column->name, attempt);
+	column->name = name;
+}
+
+/* The values of a kept column must not pass for those of a new one. */
+static void free_name(const struct evolution *evolution, const char *name)
+{
+	for (size_t i = 0; i < evolution->table->column_count; i++) {
+		struct instar_target_column *column = &evolution->table->columns[i];
+
+		if (column->role == INSTAR_KEPT && instar_plan_same_name(evolution->planner, column->name, name))
+			archive(evolution, column);
+	}
+}
+
+static void take_type(
+	const struct evolution *evolution, struct instar_target_column *column, const struct instar_column *source)
+{
+	column->type = shape_type_for(evolution->planner, evolution->change->after->engine, &source->type);
+	column->holds = source->type;
+}
+
+struct instar_target_column *evolve_append_column(struct evolution *evolution, const char *name)
+{
+	struct instar_target_column *column = &evolution->table->columns[evolution->table->column_count++];
+
+	*column = (struct instar_target_column){ .slot = evolution->next_slot++, .name = name };
+	return column;
+}
+
+/* A column that somebody has made ahead of the source is taken over, and its values with it. */
+static struct instar_target_column *add(
+	struct evolution *evolution, const struct instar_column *source, const char *name)
+{
+	free_name(evolution, name);
+	struct instar_target_column *column = shape_column_named(evolution->planner, evolution->table, name);
+	bool taken_over = column && column->role == INSTAR_FOREIGN;
+
+	if (!taken_over)
+		column = evolve_append_column(evolution, name);
+	if (!taken_over || instar_type_compare(&source->type, &column->holds) > INSTAR_WIDER_TYPE)
+		take_type(evolution, column, source);
+	if (taken_over && evolution->mode == INSTAR_MIRROR)
+		mark_stale(evolution, column);
+	if (source->nullable)
+		column->not_null = false;
+	shape_follow(column, source);
+	return column;
+}
+
+static void follow_constraints(const struct evolution *evolution, struct instar_target_column *column,
+	const struct instar_column *old, const struct instar_column *source)
+{
+	if (evolution->binding->write_mode == INSTAR_APPEND) {
+		column->not_null = false;
+		column->preset = (struct instar_default){ 0 };
+		return;
+	}
+	if (!old || old->nullable != source->nullable) {
+		bool may_tighten = !evolution->only_relaxes && !column->late;
+
+		column->not_null = !source->nullable && (may_tighten || column->not_null);
+	}
+	if (evolution->mode == INSTAR_MIRROR && (!old || !instar_default_equal(&old->preset, &source->preset)))
+		column->preset = source->preset;
+}
+
+static void add_new(struct evolution *evolution, const struct instar_column *source)
+{
+	const struct instar_table_change *change = evolution->change;
+	const struct instar_column_effect *effect = instar_change_effect(change, source->id);
+	struct instar_target_column *column =
+		add(evolution, source, plan_column_name(evolution->planner, change->after, source));
+
+	if (evolution->mode != INSTAR_MIRROR)
+		column->late = !change->before || effect->fill || effect->staleness != INSTAR_FRESH;
+	else if (!evolution->creating && (!change->before || effect->staleness != INSTAR_FRESH))
+		mark_stale(evolution, column);
+	else
+		column->fill = effect->fill;
+	/* In any mode a key must have its values; where no event brought the column, only a copy has them. */
+	if (column->late && instar_ids_contain(&change->after->key, source->id))
+		mark_stale(evolution, column);
+	follow_constraints(evolution, column, NULL, source);
+}
+
+/* Returns the column that follows the source from now on. */
+static struct instar_target_column *follow_name(
+	struct evolution *evolution, struct instar_target_column *column, const struct instar_column *source)
+{
+	const char *name = plan_column_name(evolution->planner, evolution->change->after, source);
+	bool renamed = !instar_same(column->source_name, source->name);
+	bool is_key = instar_ids_contain(&evolution->change->after->key, source->id);
+
+	if (instar_same(column->name, name))
+		return column;
+	/* A key cannot be NULL in old rows, so it is renamed in every mode. */
+	if (evolution->mode == INSTAR_MIRROR || !renamed || is_key) {
+		free_name(evolution, name);
+		column->name = name;
+		return column;
+	}
+	keep(column);
+	column = add(evolution, source, name);
+	column->late = true;
+	return column;
+}
+
+/* Returns the column that follows the source from now on. */
+static struct instar_target_column *follow_type(
+	struct evolution *evolution, struct instar_target_column *column, const struct instar_column *source)
+{
+	enum instar_type_relation relation = instar_type_compare(&column->holds, &source->type);
+	enum instar_evolution mode = evolution->mode;
+	const char *name = plan_column_name(evolution->planner, evolution->change->after, source);
+
+	/* No copy brings back the values of rows that the source has lost, so those are never converted. */
+	if (mode == INSTAR_MIRROR && evolution->only_relaxes)
+		mode = INSTAR_ARCHIVE;
+	if (relation <= INSTAR_WIDER_TYPE || mode == INSTAR_MIRROR) {
+		take_type(evolution, column, source);
+		if (relation > INSTAR_WIDER_TYPE)
+			mark_stale(evolution, column);
+		return column;
+	}
+	if (relation == INSTAR_NARROWER_TYPE)
+		return column;
+
+	keep(column);
+	if (mode == INSTAR_BASIC)
+		name = plan_suffixed_name(evolution->planner, name, plan_type_suffix(&source->type));
+	column = add(evolution, source, name);
+	if (mode == INSTAR_BASIC)
+		column->late = true;
+	else
+		mark_stale(evolution, column);
+	return column;
+}
+
+static void follow_existing(struct evolution *evolution, struct instar_target_column *column)
+{
+	const struct instar_table_change *change = evolution->change;
+	const struct instar_column *source = plan_source_column(evolution->planner, change->after, column->source_id);
+	const struct instar_column *old = earlier(evolution, source->id);
+	const struct instar_target_column *original = column;
+	bool retyped = instar_type_compare(&column->source_type, &source->type) != INSTAR_SAME_TYPE ||
+		!instar_same(column->source_type.native, source->type.native);
+	bool renamed = !instar_same(column->source_name, source->name);
+
+	if (renamed || (!old && evolution->mode == INSTAR_MIRROR))
+		column = follow_name(evolution, column, source);
+	if (column == original && (retyped || (!old && evolution->mode == INSTAR_MIRROR)))
+		column = follow_type(evolution, column, source);
+	if (column == original && !column->late && shape_is_outdated(evolution->planner, change, source->id))
+		mark_stale(evolution, column);
+	shape_follow(column, source);
+	follow_constraints(evolution, column, column == original ? old : NULL, source);
+	if (retyped && evolution->mode == INSTAR_MIRROR && evolution->binding->write_mode != INSTAR_APPEND)
+		column->preset = source->preset;
+}
+
+static int release_gone(const struct evolution *evolution, struct instar_error *err)
+{
+	const struct instar_table_change *change = evolution->change;
+	struct instar_target_table *table = evolution->table;
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		struct instar_target_column *column = &table->columns[i];
+		bool gone = column->role == INSTAR_FOLLOWING &&
+			!plan_source_column(evolution->planner, change->after, column->source_id);
+
+		if (gone && change->before &&
+			plan_column_is_mapped(evolution->planner, change->before, column->source_name)) {
+			instar_fail(err, INSTAR_HALT, "column \"%s\" was dropped, but \"map\" sends it to \"%s\"",
+				column->source_name, column->name);
+			return instar_hint(err, "Take it out of \"columns\" in this target's \"map\", and reload.");
+		}
+		if (gone && evolution->mode == INSTAR_MIRROR)
+			continue;
+		if (gone || marks_is_unwanted(column->role, evolution->binding->write_mode))
+			keep(column);
+		table->columns[count++] = *column;
+	}
+	table->column_count = count;
+	return 0;
+}
+
+int evolve_columns(struct evolution *evolution, struct instar_error *err)
+{
+	const struct instar_table *after = evolution->change->after;
+	struct instar_target_table *table = evolution->table;
+
+	if (release_gone(evolution, err) < 0)
+		return -1;
+	shape_make_room(evolution->planner, table, after->column_count + MOST_MARKS);
+
+	size_t existing = table->column_count;
+	for (size_t i = 0; i < existing; i++) {
+		if (table->columns[i].role == INSTAR_FOLLOWING)
+			follow_existing(evolution, &table->columns[i]);
+	}
+	for (size_t i = 0; i < after->column_count; i++) {
+		const struct instar_column *source =
+			plan_source_column(evolution->planner, after, after->columns[i].id);
+
+		if (!source || shape_column_following(table, source->id))
+			continue;
+		if (evolution->creating || !earlier(evolution, source->id))
+			add_new(evolution, source);
+	}
+	marks_add(evolution);
+	return 0;
+}

@@ -1,0 +1,255 @@
+/* dml.c - the statements that apply a net effect to a table with a key
+ *
+ * Deletes go first and inserts last, so that a key or a unique value is free before it is used again. Each stage
+ * here starts with the key that finds the row. */
+#include "private.h"
+
+#include <string.h>
+
+static struct instar_stage start_keyed_stage(struct instar_target *target, const struct net *net, size_t most_rows)
+{
+	struct instar_stage stage = stage_start(target, most_rows, net->identity_count + net->table->column_count);
+
+	for (size_t i = 0; i < net->identity_count; i++)
+		stage_pick(&stage, &net->table->columns[net->identity[i]], net->identity[i]);
+	return stage;
+}
+
+static void pick_all_but_key(struct instar_stage *stage, const struct net *net, const struct instar_value *image)
+{
+	const struct instar_target_table *table = net->table;
+
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct instar_target_column *column = &table->columns[i];
+
+		if (instar_target_column_is_written(column) && image[i].state != INSTAR_UNCHANGED &&
+			!instar_ids_contain(&table->key, column->slot))
+			stage_pick(stage, column, i);
+	}
+}
+
+static void phrase_key_match(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
+{
+	for (size_t i = 0; i < net->identity_count; i++) {
+		phrase_put(phrase, i ? " AND t." : " WHERE t.");
+		phrase_name(phrase, stage->columns[i]->name);
+		phrase_put(phrase, " = ");
+		stage_phrase_value(phrase, stage, i);
+	}
+}
+
+static int64_t run_delete(
+	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
+
+	if (!stage->row_count)
+		return 0;
+	phrase_put(&phrase, "DELETE FROM ");
+	phrase_table(&phrase, net->table);
+	phrase_put(&phrase, " WHERE (");
+	phrase_slots(&phrase, net->table, &net->table->key);
+	phrase_put(&phrase, ") IN (SELECT ");
+	for (size_t i = 0; i < stage->column_count; i++) {
+		phrase_put(&phrase, i ? ", " : "");
+		stage_phrase_value(&phrase, stage, i);
+	}
+	stage_phrase_from(&phrase, stage);
+	phrase_put(&phrase, ")");
+	return session_run(target, stage, err);
+}
+
+static int64_t run_update(
+	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
+	/* With nothing else to set, setting the key still counts the rows. */
+	size_t first = stage->column_count > net->identity_count ? net->identity_count : 0;
+
+	phrase_put(&phrase, "UPDATE ");
+	phrase_table(&phrase, net->table);
+	phrase_put(&phrase, " AS t SET ");
+	for (size_t i = first; i < stage->column_count; i++) {
+		phrase_put(&phrase, i > first ? ", " : "");
+		phrase_name(&phrase, stage->columns[i]->name);
+		phrase_put(&phrase, " = ");
+		stage_phrase_value(&phrase, stage, i);
+	}
+	stage_phrase_from(&phrase, stage);
+	phrase_key_match(&phrase, net, stage);
+	return session_run(target, stage, err);
+}
+
+static int insert_missing(
+	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
+
+	stage_phrase_insert(&phrase, net->table, stage);
+	phrase_put(&phrase, " WHERE NOT EXISTS (SELECT 1 FROM ");
+	phrase_table(&phrase, net->table);
+	phrase_put(&phrase, " AS t");
+	phrase_key_match(&phrase, net, stage);
+	phrase_put(&phrase, ")");
+	return session_run(target, stage, err) < 0 ? -1 : 0;
+}
+
+static int note_keys(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_stage *written, struct instar_error *err)
+{
+	if (!table->tracks_keys)
+		return 0;
+	struct instar_target_table seen = session_seen_keys(target, table);
+	struct instar_stage keys = stage_start(target, 0, seen.column_count);
+
+	keys.rows = written->rows;
+	keys.row_count = written->row_count;
+	for (size_t i = 0; i < seen.column_count; i++)
+		stage_pick(&keys, &seen.columns[i],
+			(size_t)(instar_target_slot(table, seen.columns[i].slot) - table->columns));
+	return stage_insert(target, &seen, &keys, err);
+}
+
+static int insert_stage(struct instar_target *target, const struct instar_target_table *table,
+	struct instar_stage *stage, struct instar_error *err)
+{
+	stage_pick_written(stage, table, NULL);
+	return stage_insert(target, table, stage, err) < 0 ? -1 : note_keys(target, table, stage, err);
+}
+
+int dml_insert_all(struct instar_target *target, const struct instar_target_table *table, const struct instar_row *rows,
+	size_t count, struct instar_error *err)
+{
+	struct instar_stage stage = stage_start(target, count, table->column_count);
+
+	for (size_t i = 0; i < count; i++)
+		stage.rows[stage.row_count++] = rows[i].after;
+	return insert_stage(target, table, &stage, err);
+}
+
+/* Rows that all give the same columns. */
+static int update_stage(
+	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
+{
+	pick_all_but_key(stage, net, stage->rows[0]);
+	int64_t changed = run_update(target, net, stage, err);
+	if (stage_check_count(net, changed, stage->row_count, err) < 0)
+		return -1;
+	if (!net_is_whole(net->table, stage->rows[0]))
+		return 0;
+	if ((size_t)changed != stage->row_count && insert_missing(target, net, stage, err) < 0)
+		return -1;
+	return note_keys(target, net->table, stage, err);
+}
+
+static bool give_same_columns(const struct net *net, const struct instar_value *a, const struct instar_value *b)
+{
+	for (size_t i = 0; i < net->table->column_count; i++) {
+		if ((a[i].state == INSTAR_UNCHANGED) != (b[i].state == INSTAR_UNCHANGED))
+			return false;
+	}
+	return true;
+}
+
+static int apply_updates(struct instar_target *target, const struct net *net, struct instar_error *err)
+{
+	const struct instar_value **left = INSTAR_NEW(&target->scratch, const struct instar_value *, net->count);
+	struct instar_stage stage = start_keyed_stage(target, net, net->count);
+	size_t left_count = 0;
+
+	for (size_t i = 0; i < net->count; i++) {
+		if (net->entries[i].row && !(net->entries[i].inserted && net->certain))
+			left[left_count++] = net->entries[i].row;
+	}
+	while (left_count) {
+		const struct instar_value *first = left[0];
+		size_t count = left_count;
+
+		left_count = 0;
+		stage.row_count = 0;
+		stage.column_count = net->identity_count;
+		for (size_t i = 0; i < count; i++) {
+			if (give_same_columns(net, first, left[i]))
+				stage.rows[stage.row_count++] = left[i];
+			else
+				left[left_count++] = left[i];
+		}
+		if (update_stage(target, net, &stage, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int dml_apply(struct instar_target *target, const struct net *net, struct instar_error *err)
+{
+	if (!net->count)
+		return 0;
+	struct instar_stage deletes = start_keyed_stage(target, net, net->count);
+	struct instar_stage inserts = stage_start(target, net->count, net->table->column_count);
+
+	for (size_t i = 0; i < net->count; i++) {
+		const struct net_entry *entry = &net->entries[i];
+
+		if (entry->deleted)
+			deletes.rows[deletes.row_count++] = entry->identity;
+		if (entry->inserted && net->certain)
+			inserts.rows[inserts.row_count++] = entry->row;
+	}
+	if (stage_check_count(net, run_delete(target, net, &deletes, err), deletes.row_count, err) < 0 ||
+		apply_updates(target, net, err) < 0)
+		return -1;
+	return insert_stage(target, net->table, &inserts, err);
+}
+
+/* Whatever the target has under the new key is outdated, unless it is the same row in another spelling. */
+static int clear_destination(
+	struct instar_target *target, const struct net *net, const struct instar_stage *move, struct instar_error *err)
+{
+	struct instar_stage keys = start_keyed_stage(target, net, 0);
+	struct phrase phrase = phrase_start(target);
+	size_t count = net->identity_count;
+
+	keys.rows = move->rows;
+	keys.row_count = 1;
+	for (size_t i = 0; i < count; i++)
+		stage_pick(&keys, move->columns[i], move->picks[i]);
+	phrase_put(&phrase, "DELETE FROM ");
+	phrase_table(&phrase, net->table);
+	for (size_t side = 0; side < 2; side++) {
+		phrase_put(&phrase, side ? " AND (" : " WHERE (");
+		phrase_slots(&phrase, net->table, &net->table->key);
+		phrase_put(&phrase, side ? ") NOT IN (SELECT " : ") IN (SELECT ");
+		for (size_t i = 0; i < count; i++) {
+			phrase_put(&phrase, i ? ", " : "");
+			stage_phrase_value(&phrase, &keys, side * count + i);
+		}
+		stage_phrase_from(&phrase, &keys);
+		phrase_put(&phrase, ")");
+	}
+	return session_run(target, &keys, err) < 0 ? -1 : 0;
+}
+
+int dml_move(
+	struct instar_target *target, const struct net *net, const struct instar_row *row, struct instar_error *err)
+{
+	const struct instar_target_table *table = net->table;
+	size_t count = table->column_count;
+	struct instar_value *both = INSTAR_NEW(&target->scratch, struct instar_value, 2 * count);
+	struct instar_stage stage = start_keyed_stage(target, net, 1);
+
+	memcpy(both, row->after, count * sizeof(*both));
+	memcpy(both + count, row->before, count * sizeof(*both));
+	stage.rows[stage.row_count++] = both;
+	for (size_t i = 0; i < net->identity_count; i++)
+		stage.picks[i] += count;
+	if (!net->certain && clear_destination(target, net, &stage, err) < 0)
+		return -1;
+	stage_pick_written(&stage, table, row->after);
+
+	int64_t changed = run_update(target, net, &stage, err);
+	if (stage_check_count(net, changed, 1, err) < 0)
+		return -1;
+	if (!net_is_whole(table, row->after))
+		return 0;
+	return changed ? note_keys(target, table, &stage, err) : dml_insert_all(target, table, row, 1, err);
+}

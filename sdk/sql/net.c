@@ -1,0 +1,137 @@
+/* net.c - reduce a run of rows to its net effect: per key, or per whole row where there is none */
+#include "private.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+void net_start(struct net *net, struct instar_arena *arena, const struct held_rows *held, size_t most_rows)
+{
+	const struct instar_target_table *table = held->table;
+	bool keyed = instar_target_is_keyed(table);
+
+	*net = (struct net){
+		.arena = arena,
+		.table = table,
+		.certain = !held->uncertain,
+		.identity = INSTAR_NEW(arena, size_t, table->column_count),
+		.entries = INSTAR_NEW(arena, struct net_entry, 2 * most_rows),
+		.bucket_count = 8,
+	};
+	while (net->bucket_count < 3 * most_rows)
+		net->bucket_count *= 2;
+	net->buckets = INSTAR_NEW(arena, uint32_t, net->bucket_count);
+	for (size_t i = 0; keyed && i < table->key.count; i++)
+		net->identity[net->identity_count++] =
+			(size_t)(instar_target_slot(table, table->key.items[i]) - table->columns);
+	for (size_t i = 0; !keyed && i < table->column_count; i++) {
+		if (instar_target_column_is_written(&table->columns[i]))
+			net->identity[net->identity_count++] = i;
+	}
+}
+
+void net_clear(struct net *net)
+{
+	if (net->count)
+		memset(net->buckets, 0, net->bucket_count * sizeof(*net->buckets));
+	net->count = 0;
+}
+
+bool net_is_whole(const struct instar_target_table *table, const struct instar_value *image)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (image[i].state == INSTAR_UNCHANGED && instar_target_column_is_written(&table->columns[i]))
+			return false;
+	}
+	return true;
+}
+
+static bool same_identity(const struct net *net, const struct instar_value *a, const struct instar_value *b)
+{
+	for (size_t i = 0; i < net->identity_count; i++) {
+		if (!instar_value_equal(&a[net->identity[i]], &b[net->identity[i]]))
+			return false;
+	}
+	return true;
+}
+
+static struct net_entry *entry_for(struct net *net, const struct instar_value *image)
+{
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < net->identity_count; i++) {
+		const struct instar_value *value = &image[net->identity[i]];
+
+		hash = XXH3_64bits_withSeed(value->data, value->length, hash);
+	}
+	size_t bucket = hash & (net->bucket_count - 1);
+	for (; net->buckets[bucket]; bucket = (bucket + 1) & (net->bucket_count - 1)) {
+		struct net_entry *entry = &net->entries[net->buckets[bucket] - 1];
+
+		if (entry->hash == hash && same_identity(net, entry->identity, image))
+			return entry;
+	}
+	net->entries[net->count] = (struct net_entry){ .hash = hash, .identity = image };
+	net->buckets[bucket] = (uint32_t)++net->count;
+	return &net->entries[net->count - 1];
+}
+
+static void add_delete(struct net *net, const struct instar_value *image)
+{
+	struct net_entry *entry = entry_for(net, image);
+
+	/* A row that came and went in this run was certainly not there before it. */
+	if (!entry->inserted || !net->certain)
+		entry->deleted = true;
+	entry->row = NULL;
+	entry->inserted = false;
+}
+
+static void add_insert(struct net *net, const struct instar_value *image)
+{
+	struct net_entry *entry = entry_for(net, image);
+
+	entry->row = image;
+	entry->inserted = true;
+}
+
+static void add_update(struct net *net, const struct instar_value *image)
+{
+	struct net_entry *entry = entry_for(net, image);
+	size_t count = net->table->column_count;
+
+	if (entry->row && !net_is_whole(net->table, image)) {
+		struct instar_value *merged = INSTAR_NEW(net->arena, struct instar_value, count);
+
+		for (size_t i = 0; i < count; i++)
+			merged[i] = image[i].state == INSTAR_UNCHANGED ? entry->row[i] : image[i];
+		image = merged;
+	}
+	entry->row = image;
+}
+
+static bool has_unwritten_column(const struct instar_target_table *table)
+{
+	return instar_target_role(table, INSTAR_KEPT) || instar_target_role(table, INSTAR_FOREIGN);
+}
+
+bool net_add(struct net *net, const struct instar_row *row)
+{
+	if (!instar_target_is_keyed(net->table)) {
+		if (row->before)
+			entry_for(net, row->before)->surplus--;
+		if (row->after)
+			entry_for(net, row->after)->surplus++;
+	} else if (row->op == INSTAR_DELETE) {
+		add_delete(net, row->before);
+	} else if (row->op != INSTAR_UPDATE) {
+		add_insert(net, row->after);
+	} else if (!row->before || same_identity(net, row->before, row->after)) {
+		add_update(net, row->after);
+	} else if (net_is_whole(net->table, row->after) && !has_unwritten_column(net->table)) {
+		add_delete(net, row->before);
+		add_insert(net, row->after);
+	} else {
+		return false;
+	}
+	return true;
+}

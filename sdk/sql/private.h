@@ -1,0 +1,115 @@
+/* private.h - what the SQL engine's files share */
+#ifndef SQL_PRIVATE_H
+#define SQL_PRIVATE_H
+
+#include <instar/sql.h>
+
+/* A table's rows since it was last settled, in the source's order. */
+struct held_rows {
+	const struct instar_target_table *table;
+	struct instar_row *rows;
+	size_t count;
+	size_t capacity;
+	bool uncertain; /* any of them */
+};
+
+struct instar_target {
+	const struct instar_dialect *dialect;
+	struct instar_sql_connection *connection;
+	char *owner; /* pipeline/target */
+	char epoch[24];
+	bool in_transaction;
+	struct instar_map held; /* of struct held_rows, by table id */
+	struct instar_arena held_values;
+	size_t held_count;
+	struct instar_arena scratch; /* lives for one table's statements, or one plan */
+	struct instar_buffer sql;
+};
+
+/* What writes SQL text needs no connection. */
+struct phrase {
+	const struct instar_dialect *dialect;
+	struct instar_buffer *sql;
+	struct instar_arena *arena;
+};
+
+/* phrase.c */
+struct phrase phrase_start(struct instar_target *target); /* on the target's emptied buffer */
+void phrase_put(const struct phrase *phrase, const char *text);
+void phrase_name(const struct phrase *phrase, const char *name);
+void phrase_qualified(const struct phrase *phrase, const char *namespace, const char *name);
+void phrase_table(const struct phrase *phrase, const struct instar_target_table *table);
+void phrase_slots(const struct phrase *phrase, const struct instar_target_table *table, const struct instar_ids *slots);
+const char *phrase_column_of(const struct phrase *phrase, const char *alias, const char *name);
+
+/* session.c */
+int session_begin(struct instar_target *target, struct instar_error *err);
+int64_t session_run(struct instar_target *target, const struct instar_stage *stage, struct instar_error *err);
+int session_savepoint(struct instar_target *target, struct instar_error *err);
+/* Keeps what followed the savepoint if `outcome` is not negative, else undoes it. Returns `outcome`, or -1. */
+int session_resolve(struct instar_target *target, int outcome, struct instar_error *err);
+/* The table in which a copy notes the keys that it has seen. */
+struct instar_target_table session_seen_keys(struct instar_target *target, const struct instar_target_table *table);
+
+/* net.c: the net effect of a run of rows */
+struct net_entry {
+	uint64_t hash;
+	const struct instar_value *identity; /* an image that has its key; with no key, its whole row */
+	const struct instar_value *row;      /* to write, or NULL */
+	bool deleted;                        /* before `row` is written */
+	bool inserted;                       /* `row` is a new one */
+	int64_t surplus;                     /* with no key: copies to add, or if negative to delete */
+};
+
+struct net {
+	struct instar_arena *arena;
+	const struct instar_target_table *table;
+	bool certain;
+	size_t *identity; /* positions of the columns that identify a row */
+	size_t identity_count;
+	struct net_entry *entries;
+	size_t count;
+	uint32_t *buckets; /* an entry's index, plus one */
+	size_t bucket_count;
+};
+
+void net_start(struct net *net, struct instar_arena *arena, const struct held_rows *held, size_t most_rows);
+/* False for a change of key that must be made in place, and so in its turn. */
+bool net_add(struct net *net, const struct instar_row *row);
+void net_clear(struct net *net);
+bool net_is_whole(const struct instar_target_table *table, const struct instar_value *image);
+
+/* dml.c */
+int dml_insert_all(struct instar_target *target, const struct instar_target_table *table, const struct instar_row *rows,
+	size_t count, struct instar_error *err);
+int dml_apply(struct instar_target *target, const struct net *net, struct instar_error *err);
+int dml_move(
+	struct instar_target *target, const struct net *net, const struct instar_row *row, struct instar_error *err);
+
+/* stage.c */
+struct instar_stage stage_start(struct instar_target *target, size_t most_rows, size_t most_columns);
+void stage_pick(struct instar_stage *stage, const struct instar_target_column *column, size_t position);
+/* Picks the written columns that `image` gives; all of them if it is NULL. */
+void stage_pick_written(
+	struct instar_stage *stage, const struct instar_target_table *table, const struct instar_value *image);
+void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *stage, size_t index);
+void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage);
+int stage_insert(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_stage *stage, struct instar_error *err);
+void stage_phrase_insert(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
+/* Fails unless the statement changed as many rows as the source did, where that is certain. */
+int stage_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err);
+
+/* keyless.c */
+int keyless_apply(struct instar_target *target, const struct net *net, struct instar_error *err);
+
+/* ddl.c */
+enum {
+	MOST_STATEMENTS = 4
+};
+/* A step's statements, in the phrase's arena; the list ends with NULL. `clearing` retypes a column to all NULL. */
+void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
+	const struct instar_target_table *seen_keys, bool clearing, const char *statements[MOST_STATEMENTS + 1]);
+
+#endif

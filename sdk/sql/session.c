@@ -1,0 +1,243 @@
+/* session.c - a target's transaction, and the host's notes that commit with it
+ *
+ * The notes lie in _instar_state. One of them, the epoch, is the engine's own: each writer stores a new one when it
+ * opens, and can commit only while that is still there. */
+#include "private.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <xxhash.h>
+
+#define STATE_TABLE "_instar_state"
+#define EPOCH_NOTE "epoch"
+
+static int run_text(struct instar_target *target, const char *sql, struct instar_error *err)
+{
+	return target->dialect->run(target->connection, sql, NULL, err) < 0 ? -1 : 0;
+}
+
+int session_begin(struct instar_target *target, struct instar_error *err)
+{
+	if (target->in_transaction)
+		return 0;
+	target->in_transaction = true;
+	return run_text(target, target->dialect->begin, err);
+}
+
+int64_t session_run(struct instar_target *target, const struct instar_stage *stage, struct instar_error *err)
+{
+	if (session_begin(target, err) < 0)
+		return -1;
+	return target->dialect->run(target->connection, instar_buffer_text(&target->sql), stage, err);
+}
+
+int session_savepoint(struct instar_target *target, struct instar_error *err)
+{
+	return session_begin(target, err) < 0 ? -1 : run_text(target, "SAVEPOINT instar", err);
+}
+
+int session_resolve(struct instar_target *target, int outcome, struct instar_error *err)
+{
+	if (outcome < 0 && (err->kind == INSTAR_RETRY || run_text(target, "ROLLBACK TO SAVEPOINT instar", err) < 0)) {
+		err->kind = INSTAR_RETRY;
+		return -1;
+	}
+	return run_text(target, "RELEASE SAVEPOINT instar", err) < 0 ? -1 : outcome;
+}
+
+struct instar_target_table session_seen_keys(struct instar_target *target, const struct instar_target_table *table)
+{
+	struct instar_target_table seen = {
+		.name = instar_arena_printf(&target->scratch, "_instar_seen_%016" PRIx64,
+			(uint64_t)XXH3_64bits_withSeed(target->owner, strlen(target->owner), table->id)),
+		.columns = INSTAR_NEW(&target->scratch, struct instar_target_column, table->key.count),
+		.column_count = table->key.count,
+	};
+
+	/* Named by position, so that renaming a key column does not concern it. */
+	for (size_t i = 0; i < table->key.count; i++) {
+		const struct instar_target_column *column = instar_target_slot(table, table->key.items[i]);
+
+		seen.columns[i] = column ? *column : (struct instar_target_column){ 0 };
+		seen.columns[i].name = instar_arena_printf(&target->scratch, "k%zu", i);
+		seen.columns[i].preset = (struct instar_default){ 0 };
+	}
+	return seen;
+}
+
+static void phrase_text(const struct phrase *phrase, const char *before, const char *text)
+{
+	static const struct instar_type type = { .kind = INSTAR_TEXT };
+
+	phrase_put(phrase, before);
+	phrase->dialect->literal(phrase->sql, &type, text);
+}
+
+static struct phrase start_on_state(struct instar_target *target, const char *verb)
+{
+	struct phrase phrase = phrase_start(target);
+
+	phrase_put(&phrase, verb);
+	phrase_qualified(&phrase, NULL, STATE_TABLE);
+	return phrase;
+}
+
+/* Returns how many notes it changed. `expected` is the value that the note must have, or NULL for any. */
+static int64_t update_note(struct instar_target *target, const char *name, const char *value, const char *expected,
+	struct instar_error *err)
+{
+	struct phrase phrase = start_on_state(target, value ? "UPDATE " : "DELETE FROM ");
+
+	if (value)
+		phrase_text(&phrase, " SET value = ", value);
+	phrase_text(&phrase, " WHERE owner = ", target->owner);
+	phrase_text(&phrase, " AND name = ", name);
+	if (expected)
+		phrase_text(&phrase, " AND value = ", expected);
+	return session_run(target, NULL, err);
+}
+
+int instar_sql_save(struct instar_target *target, const char *name, const char *value, struct instar_error *err)
+{
+	int64_t changed = update_note(target, name, value, NULL, err);
+
+	if (changed != 0 || !value)
+		return changed < 0 ? -1 : 0;
+	struct phrase phrase = start_on_state(target, "INSERT INTO ");
+	phrase_text(&phrase, " (owner, name, value) VALUES (", target->owner);
+	phrase_text(&phrase, ", ", name);
+	phrase_text(&phrase, ", ", value);
+	phrase_put(&phrase, ")");
+	return session_run(target, NULL, err) < 0 ? -1 : 0;
+}
+
+int instar_sql_load(
+	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err)
+{
+	struct phrase phrase = start_on_state(target, "SELECT name, value FROM ");
+	struct instar_sql_result result;
+
+	phrase_text(&phrase, " WHERE owner = ", target->owner);
+	phrase_text(&phrase, " AND name <> ", EPOCH_NOTE);
+	if (target->dialect->query(target->connection, instar_buffer_text(&target->sql), arena, &result, err) < 0)
+		return -1;
+	notes->count = result.row_count;
+	notes->names = INSTAR_NEW(arena, const char *, notes->count);
+	notes->values = INSTAR_NEW(arena, const char *, notes->count);
+	for (size_t i = 0; i < notes->count; i++) {
+		notes->names[i] = result.cells[2 * i];
+		notes->values[i] = result.cells[2 * i + 1];
+	}
+	return 0;
+}
+
+int instar_sql_flush(struct instar_target *target, struct instar_error *err)
+{
+	if (instar_sql_settle(target, err) < 0)
+		return -1;
+	if (!target->in_transaction)
+		return 0;
+	int64_t own = update_note(target, EPOCH_NOTE, target->epoch, target->epoch, err);
+	if (own < 0)
+		return -1;
+	if (own == 0) {
+		instar_fail(err, INSTAR_RETRY, "another writer has taken this target over");
+		return instar_hint(err, "Make sure that no second service has a pipeline and target of this name.");
+	}
+	target->in_transaction = false;
+	return run_text(target, "COMMIT", err);
+}
+
+static int create_state(struct instar_target *target, struct instar_error *err)
+{
+	struct instar_target_table *existing;
+	const char *text = target->dialect->text_type;
+
+	if (instar_sql_describe(target, &target->scratch, NULL, STATE_TABLE, &existing, err) < 0)
+		return -1;
+	if (existing)
+		return 0;
+	start_on_state(target, "CREATE TABLE ");
+	instar_buffer_printf(&target->sql,
+		" (owner %s NOT NULL, name %s NOT NULL, value %s NOT NULL, PRIMARY KEY (owner, name))", text, text,
+		text);
+	if (session_run(target, NULL, err) >= 0)
+		return 0;
+	err->kind = INSTAR_RETRY; /* another writer may be creating it too */
+	return -1;
+}
+
+int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_connection *connection,
+	const struct instar_target_options *options, struct instar_target **opened, struct instar_error *err)
+{
+	struct instar_target *target = instar_zalloc(sizeof(*target));
+	uint64_t epoch = 0;
+
+	target->dialect = dialect;
+	target->connection = connection;
+	target->owner =
+		instar_strdup(instar_arena_printf(&target->scratch, "%s/%s", options->pipeline, options->target));
+	if (getrandom(&epoch, sizeof(epoch), 0) < 0) {
+		instar_fail_errno(err, "cannot draw a random number");
+		goto failed;
+	}
+	snprintf(target->epoch, sizeof(target->epoch), "%016" PRIx64, epoch);
+	if (create_state(target, err) < 0 || instar_sql_save(target, EPOCH_NOTE, target->epoch, err) < 0 ||
+		instar_sql_flush(target, err) < 0)
+		goto failed;
+	*opened = target;
+	return 0;
+failed:
+	instar_sql_close(target);
+	return -1;
+}
+
+void instar_sql_close(struct instar_target *target)
+{
+	target->dialect->close(target->connection);
+	for (size_t i = 0; i < target->held.count; i++) {
+		struct held_rows *held = target->held.entries[i].value;
+
+		free(held->rows);
+	}
+	instar_map_free(&target->held);
+	instar_arena_free(&target->held_values);
+	instar_arena_free(&target->scratch);
+	instar_buffer_free(&target->sql);
+	free(target->owner);
+	free(target);
+}
+
+int instar_sql_describe(struct instar_target *target, struct instar_arena *arena, const char *namespace,
+	const char *name, struct instar_target_table **table, struct instar_error *err)
+{
+	const struct instar_dialect *dialect = target->dialect;
+
+	if (dialect->describe(target->connection, arena, namespace ? namespace : dialect->default_namespace, name,
+		    table, err) < 0)
+		return -1;
+	if (*table) {
+		(*table)->namespace = namespace;
+		(*table)->name = name;
+	}
+	return 0;
+}
+
+int instar_sql_has_rows(struct instar_target *target, const struct instar_target_table *table, struct instar_error *err)
+{
+	struct instar_sql_result result;
+
+	if (instar_sql_settle(target, err) < 0)
+		return -1;
+	struct phrase phrase = phrase_start(target);
+	phrase_put(&phrase, "SELECT 1 FROM ");
+	phrase_table(&phrase, table);
+	phrase_put(&phrase, " LIMIT 1");
+	int rc = target->dialect->query(
+		target->connection, instar_buffer_text(&target->sql), &target->scratch, &result, err);
+	instar_arena_free(&target->scratch);
+	return rc < 0 ? -1 : result.row_count > 0;
+}

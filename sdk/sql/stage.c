@@ -1,0 +1,97 @@
+/* stage.c - rows as a relation that statements read */
+#include "private.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct instar_stage stage_start(struct instar_target *target, size_t most_rows, size_t most_columns)
+{
+	return (struct instar_stage){
+		.rows = INSTAR_NEW(&target->scratch, const struct instar_value *, most_rows),
+		.picks = INSTAR_NEW(&target->scratch, size_t, most_columns),
+		.columns = INSTAR_NEW(&target->scratch, const struct instar_target_column *, most_columns),
+	};
+}
+
+void stage_pick(struct instar_stage *stage, const struct instar_target_column *column, size_t position)
+{
+	stage->picks[stage->column_count] = position;
+	stage->columns[stage->column_count++] = column;
+}
+
+void stage_pick_written(
+	struct instar_stage *stage, const struct instar_target_table *table, const struct instar_value *image)
+{
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (instar_target_column_is_written(&table->columns[i]) &&
+			(!image || image[i].state != INSTAR_UNCHANGED))
+			stage_pick(stage, &table->columns[i], i);
+	}
+}
+
+void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *stage, size_t index)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "s.c%zu", index);
+	phrase->dialect->cast(phrase->sql, name, stage->columns[index], false);
+}
+
+void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage)
+{
+	phrase_put(phrase, " FROM ");
+	phrase->dialect->stage(phrase->sql, stage->column_count);
+}
+
+static void phrase_into(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
+{
+	phrase_table(phrase, table);
+	for (size_t i = 0; i < stage->column_count; i++) {
+		phrase_put(phrase, i ? ", " : " (");
+		phrase_name(phrase, stage->columns[i]->name);
+	}
+	phrase_put(phrase, stage->column_count ? ")" : "");
+}
+
+void stage_phrase_insert(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
+{
+	phrase_put(phrase, "INSERT INTO ");
+	phrase_into(phrase, table, stage);
+	phrase_put(phrase, stage->column_count ? " SELECT " : " SELECT NULL");
+	for (size_t i = 0; i < stage->column_count; i++) {
+		phrase_put(phrase, i ? ", " : "");
+		stage_phrase_value(phrase, stage, i);
+	}
+	stage_phrase_from(phrase, stage);
+}
+
+int stage_insert(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_stage *stage, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
+
+	if (!stage->row_count)
+		return 0;
+	if (!target->dialect->load) {
+		stage_phrase_insert(&phrase, table, stage);
+		return session_run(target, stage, err) < 0 ? -1 : 0;
+	}
+	phrase_into(&phrase, table, stage);
+	if (session_begin(target, err) < 0)
+		return -1;
+	return target->dialect->load(target->connection, instar_buffer_text(phrase.sql), stage, err);
+}
+
+int stage_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err)
+{
+	if (changed < 0)
+		return -1;
+	if (!net->certain || (size_t)changed == expected)
+		return 0;
+	instar_fail(err, INSTAR_HALT, "table \"%s\" no longer has the source's rows", net->table->name);
+	return instar_detail(err,
+		"The source changed %zu rows, and %" PRId64 " were found. Was the table edited by hand?", expected,
+		changed);
+}
