@@ -1,0 +1,40 @@
+/* postgres.h - what the PostgreSQL reader and writer share */
+#ifndef POSTGRES_H
+#define POSTGRES_H
+
+#include <instar/json.h>
+#include <instar/reader.h>
+#include <instar/writer.h>
+
+#include <libpq-fe.h>
+
+#define POSTGRES_ENGINE "postgres"
+#define POSTGRES_DEFAULT_SCHEMA "public"
+
+extern const struct instar_setting postgres_settings[];
+extern const struct instar_reader postgres_reader;
+extern const struct instar_writer postgres_writer;
+
+/* connection.c */
+
+/* Values are spelled as model.h says, and only pg_catalog is searched. NULL on failure. */
+PGconn *pg_connect(const struct instar_settings *settings, bool replication, struct instar_error *err);
+/* From the result if there is one, else from the connection. */
+int pg_fail(PGconn *connection, const PGresult *result, struct instar_error *err);
+bool pg_failed_with(const PGresult *result, const char *sqlstate);
+bool pg_succeeded(const PGresult *result);
+/* NULL on failure. The parameters are text, and end with NULL; `parameters` itself may be NULL. */
+PGresult *pg_query(PGconn *connection, const char *sql, const char *const *parameters, struct instar_error *err);
+int pg_execute(PGconn *connection, const char *sql, struct instar_error *err);
+bool pg_flag(const PGresult *result, int row, int column);
+void pg_qualified(struct instar_buffer *sql, const char *schema, const char *name);
+
+#define PG_PARAMETERS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+
+/* types.c */
+
+/* Fills in kind, size and scale for a type that is neither a domain, an array nor a composite. */
+void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type);
+const char *pg_type_for(struct instar_arena *arena, const char *engine, const struct instar_type *type);
+
+#endif

@@ -1,0 +1,257 @@
+/* copier.c - read a chunk of a table from one snapshot
+ *
+ * The lock comes before the snapshot: one from before a rewrite would read no rows, and give no error. */
+#include "reader/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	SETTLE_PAUSE_US = 10000
+};
+
+struct instar_copier {
+	PGconn *server;
+	struct instar_buffer sql;
+};
+
+/* A transaction is in the WAL, and so in the stream, a moment before snapshots see it; it keeps its locks until they
+ * do. One that is idle or waits for a lock has not begun to commit. */
+static const char writers_query[] =
+	"SELECT array_agg(DISTINCT l.virtualtransaction) FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid "
+	"WHERE l.mode = 'RowExclusiveLock' AND l.granted"
+	"  AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+	"  AND (l.relation = $1::oid OR pg_partition_root(l.relation) = $1::oid)"
+	"  AND coalesce(a.state, '') NOT LIKE 'idle%' AND coalesce(a.wait_event_type, '') NOT IN ('Lock', 'Timeout')"
+	"  AND ($2 = '' OR l.virtualtransaction = ANY (nullif($2, '')::text[]))";
+
+int copier_open(const struct instar_settings *settings, struct instar_copier **opened, struct instar_error *err)
+{
+	struct instar_copier *copier = instar_zalloc(sizeof(*copier));
+
+	copier->server = pg_connect(settings, false, err);
+	if (!copier->server ||
+		pg_execute(copier->server, "SET lock_timeout = '500ms'; SET enable_sort = off", err) < 0) {
+		copier_close(copier);
+		return -1;
+	}
+	*opened = copier;
+	return 0;
+}
+
+void copier_close(struct instar_copier *copier)
+{
+	PQfinish(copier->server);
+	instar_buffer_free(&copier->sql);
+	free(copier);
+}
+
+static int await_writers(struct instar_copier *copier, const char *oid, struct instar_error *err)
+{
+	instar_buffer_clear(&copier->sql);
+	for (;;) {
+		PGresult *result = pg_query(
+			copier->server, writers_query, PG_PARAMETERS(oid, instar_buffer_text(&copier->sql)), err);
+
+		if (!result)
+			return -1;
+		instar_buffer_clear(&copier->sql);
+		instar_buffer_put(&copier->sql, PQgetvalue(result, 0, 0));
+		PQclear(result);
+		if (!copier->sql.length)
+			return 0;
+		usleep(SETTLE_PAUSE_US);
+	}
+}
+
+static void put_table(struct instar_buffer *sql, const struct instar_table *table, const json_t *description)
+{
+	instar_buffer_put(sql, instar_json_flag(description, "partitioned") ? "" : "ONLY ");
+	pg_qualified(sql, table->namespace, table->name);
+}
+
+/* Returns the outcome, and on INSTAR_CHUNK_READ leaves the transaction open. */
+static int take_snapshot(struct instar_copier *copier, const struct instar_table *table, const json_t *description,
+	struct instar_buffer *snapshot, struct instar_error *err)
+{
+	const char *key_schemas = instar_json_text(description, "key_schemas");
+	struct instar_buffer *sql = &copier->sql;
+	int outcome = INSTAR_CHUNK_MOVED;
+
+	/* Keys must be compared by the operators that order them, which may be an extension's. */
+	instar_buffer_clear(sql);
+	instar_buffer_printf(sql,
+		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL search_path = pg_catalog, %s; LOCK ",
+		key_schemas ? key_schemas : "pg_temp");
+	put_table(sql, table, description);
+	instar_buffer_printf(
+		sql, " IN ACCESS SHARE MODE; SELECT pg_current_snapshot(), _instar.describe(%" PRIu64 ")", table->id);
+
+	PGresult *result = PQexec(copier->server, instar_buffer_text(sql));
+	if (pg_succeeded(result) && instar_same(PQgetvalue(result, 0, 1), table->reader_data)) {
+		instar_buffer_put(snapshot, PQgetvalue(result, 0, 0));
+		outcome = INSTAR_CHUNK_READ;
+	} else if (pg_failed_with(result, "55P03") || pg_failed_with(result, "40P01")) {
+		outcome = INSTAR_CHUNK_BUSY;
+	} else if (!pg_succeeded(result) && !pg_failed_with(result, "42P01") && !pg_failed_with(result, "3F000") &&
+		!pg_failed_with(result, "42809")) {
+		outcome = pg_fail(copier->server, result, err);
+	}
+	PQclear(result);
+	return outcome;
+}
+
+static void put_key(struct instar_buffer *sql, const struct instar_table *table)
+{
+	for (size_t i = 0; i < table->key.count; i++) {
+		instar_buffer_put(sql, i ? ", " : "");
+		instar_buffer_quote(sql, '"', instar_table_column(table, table->key.items[i])->name);
+	}
+}
+
+/* A cast to a domain would run its owner's checks, so the values are of its base type. */
+static void put_key_values(
+	struct instar_buffer *sql, const struct instar_chunk_request *request, const json_t *description)
+{
+	struct instar_arena arena = { 0 };
+
+	for (size_t i = 0; i < request->table->key.count; i++) {
+		const json_t *type =
+			json_object_get(description_column(description, request->table->key.items[i]), "type");
+		const char *base = instar_json_text(type, "base_name");
+
+		instar_buffer_put(sql, i ? ", " : "");
+		instar_buffer_quote(
+			sql, '\'', instar_arena_bytes(&arena, request->key[i].data, request->key[i].length));
+		instar_buffer_printf(sql, "::%s", base ? base : instar_json_text(type, "name"));
+	}
+	instar_arena_free(&arena);
+}
+
+static void put_query(struct instar_buffer *sql, const struct instar_chunk_request *request, const json_t *description)
+{
+	const struct instar_table *table = request->table;
+
+	instar_buffer_clear(sql);
+	instar_buffer_put(sql, "COPY (SELECT ");
+	for (size_t i = 0; i < table->column_count; i++) {
+		instar_buffer_put(sql, i ? ", " : "");
+		if (table->columns[i].omitted)
+			instar_buffer_put(sql, "NULL");
+		else
+			instar_buffer_quote(sql, '"', table->columns[i].name);
+	}
+	instar_buffer_put(sql, " FROM ");
+	put_table(sql, table, description);
+	if (request->key) {
+		instar_buffer_put(sql, " WHERE (");
+		put_key(sql, table);
+		instar_buffer_put(sql, request->only_key ? ") = (" : ") > (");
+		put_key_values(sql, request, description);
+		instar_buffer_put(sql, ")");
+	}
+	if (request->row_limit) {
+		instar_buffer_put(sql, " ORDER BY ");
+		put_key(sql, table);
+		instar_buffer_printf(sql, " LIMIT %zu", request->row_limit);
+	}
+	instar_buffer_put(sql, ") TO STDOUT");
+}
+
+/* Undoes COPY's escapes in place. */
+static struct instar_value unescape(char *field, char *end)
+{
+	static const char letters[] = "bfnrtv";
+	static const char meanings[] = "\b\f\n\r\t\v";
+	char *in = memchr(field, '\\', (size_t)(end - field));
+	char *out = in ? in : end;
+
+	if (in == field && end - field == 2 && field[1] == 'N')
+		return (struct instar_value){ .state = INSTAR_NULL };
+	for (; in && in < end; in++) {
+		const char *letter = NULL;
+
+		if (*in == '\\' && in + 1 < end)
+			letter = strchr(letters, *++in);
+		*out++ = *(letter ? &meanings[letter - letters] : in);
+	}
+	return (struct instar_value){ field, (uint32_t)(out - field), INSTAR_PRESENT };
+}
+
+static void split_line(char *line, size_t length, struct instar_value *values, size_t count)
+{
+	char *end = line + length - 1;
+
+	for (size_t i = 0; i < count; i++) {
+		char *tab = memchr(line, '\t', (size_t)(end - line));
+
+		values[i] = unescape(line, tab ? tab : end);
+		line = tab ? tab + 1 : end;
+	}
+}
+
+static int read_rows(struct instar_copier *copier, const struct instar_chunk_request *request, struct instar_error *err)
+{
+	size_t count = request->table->column_count;
+	struct instar_value *values = instar_zalloc(count * sizeof(*values));
+	PGresult *result = PQexec(copier->server, instar_buffer_text(&copier->sql));
+	int rc = 0;
+
+	if (PQresultStatus(result) == PGRES_COPY_OUT) {
+		char *line;
+		int length;
+
+		while (rc == 0 && (length = PQgetCopyData(copier->server, &line, 0)) > 0) {
+			split_line(line, (size_t)length, values, count);
+			rc = request->row(request->chunk, values, err);
+			PQfreemem(line);
+		}
+		PQclear(result);
+		result = rc == 0 ? PQgetResult(copier->server) : NULL;
+	}
+	if (rc == 0 && pg_failed_with(result, "55P03"))
+		rc = INSTAR_CHUNK_BUSY;
+	else if (rc == 0 && !pg_succeeded(result))
+		rc = pg_fail(copier->server, result, err);
+	PQclear(result);
+	free(values);
+	return rc;
+}
+
+int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_request *request,
+	struct instar_buffer *snapshot, struct instar_error *err)
+{
+	char oid[24];
+
+	snprintf(oid, sizeof(oid), "%" PRIu64, request->table->id);
+	if (request->settle && await_writers(copier, oid, err) < 0)
+		return -1;
+	json_t *description = description_of(request->table);
+	int outcome = take_snapshot(copier, request->table, description, snapshot, err);
+	if (outcome == INSTAR_CHUNK_READ) {
+		put_query(&copier->sql, request, description);
+		outcome = read_rows(copier, request, err);
+	}
+	json_decref(description);
+	if (outcome < 0)
+		return instar_context(err, "cannot copy %s.%s", request->table->namespace, request->table->name);
+	return pg_execute(copier->server, "ROLLBACK", err) < 0 ? -1 : outcome;
+}
+
+/* A snapshot is "xmin:xmax:running,...". The stream gives only the low half of a transaction's id. */
+bool copier_snapshot_sees(const char *snapshot, const struct instar_origin *origin)
+{
+	uint32_t xid = (uint32_t)origin->transaction;
+	char *rest = strchr(snapshot, ':');
+	uint32_t xmax = (uint32_t)strtoull(rest + 1, &rest, 10);
+
+	if ((int32_t)(xid - xmax) >= 0)
+		return false;
+	while (rest[0] && rest[1]) {
+		if ((uint32_t)strtoull(rest + 1, &rest, 10) == xid)
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,79 @@
+/* generated.c - compute the generated columns that the WAL leaves out
+ *
+ * Their expressions are immutable, so the source gives the same value now as it stored then. */
+#include "reader/source.h"
+
+/* The expression runs with the reader's rights, so no lesser role may have written any of it. */
+static const char vet_query[] =
+	"SELECT name FROM ("
+	"  SELECT oid::regproc::text, proowner FROM pg_proc WHERE oid = ANY ($1::oid[])"
+	"  UNION ALL SELECT oid::regtype::text, typowner FROM pg_type"
+	"  WHERE oid = ANY ($1::oid[]) AND typtype <> 'e' AND NOT EXISTS ("
+	"    SELECT FROM pg_type element WHERE element.oid = pg_type.typelem AND element.typtype = 'e')"
+	") used (name, owner) JOIN pg_roles r ON r.oid = owner WHERE NOT r.rolsuper AND r.rolname <> current_user";
+
+static int vet(struct instar_source *source, const struct instar_table *table, struct generator *generator,
+	struct instar_error *err)
+{
+	const char *column = table->columns[generator->column].name;
+	PGresult *result = pg_query(source->control, vet_query, PG_PARAMETERS(generator->objects), err);
+
+	if (!result)
+		return -1;
+	generator->vetted = !PQntuples(result);
+	if (!generator->vetted) {
+		instar_fail(err, INSTAR_HALT, "cannot compute generated column \"%s\" of %s.%s", column,
+			table->namespace, table->name);
+		instar_detail(err, "It uses %s, which belongs to another role and would run with instar's rights.",
+			PQgetvalue(result, 0, 0));
+		instar_hint(err,
+			"Give that to instar's role or a superuser, or add \"%s.%s.%s\" to the source's \"omit\".",
+			table->namespace, table->name, column);
+	}
+	PQclear(result);
+	return generator->vetted ? 0 : -1;
+}
+
+static int compute(struct instar_source *source, const struct generator *generator, struct instar_value *image,
+	struct instar_error *err)
+{
+	const char **inputs = INSTAR_NEW(&source->generated, const char *, generator->input_count);
+
+	for (size_t i = 0; i < generator->input_count; i++) {
+		const struct instar_value *value = &image[generator->inputs[i]];
+
+		if (value->state == INSTAR_UNCHANGED)
+			return 0;
+		if (value->state == INSTAR_PRESENT)
+			inputs[i] = instar_arena_bytes(&source->generated, value->data, value->length);
+	}
+	PGresult *result = PQexecParams(
+		source->control, generator->query, (int)generator->input_count, NULL, inputs, NULL, NULL, 0);
+	int rc = 1;
+	if (!pg_succeeded(result)) {
+		/* What the expression names may have been dropped or renamed since. */
+		pg_fail(source->control, result, err);
+		rc = err->kind == INSTAR_RETRY ? -1 : 0;
+	} else {
+		image[generator->column] = instar_value_of(PQgetisnull(result, 0, 0)
+				? NULL
+				: instar_arena_text(&source->generated, PQgetvalue(result, 0, 0)));
+	}
+	PQclear(result);
+	return rc;
+}
+
+int generated_compute(
+	struct instar_source *source, struct relation *relation, struct instar_value *image, struct instar_error *err)
+{
+	for (size_t i = 0; i < relation->generator_count; i++) {
+		struct generator *generator = &relation->generators[i];
+
+		if (!generator->vetted && vet(source, relation->table, generator, err) < 0)
+			return -1;
+		int rc = compute(source, generator, image, err);
+		if (rc <= 0)
+			return rc;
+	}
+	return 1;
+}

@@ -1,0 +1,143 @@
+/* source.c - the PostgreSQL reader's callbacks, and its restart token
+ *
+ * A token is "1 LSN B OID...": the format, where to start, whether the baseline is complete, and the tables whose
+ * rows have been passed over. */
+#include "reader/source.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+	TOKEN_FORMAT = 1,
+	STATUS_INTERVAL_MS = 1000,
+};
+
+int64_t source_clock(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int source_commit(struct instar_source *source, struct instar_error *err)
+{
+	char head[48];
+
+	instar_buffer_clear(&source->token);
+	snprintf(head, sizeof(head), "%d %" PRIX64 " %d", TOKEN_FORMAT, source->position, source->has_baseline);
+	instar_buffer_put(&source->token, head);
+	for (size_t i = 0; i < source->lost.count; i++)
+		instar_buffer_printf(&source->token, " %" PRIu64, source->lost.entries[i].id);
+	return source->host.commit(source->host.stream, instar_buffer_text(&source->token), err);
+}
+
+/* Returns the position, and leaves `rest` after it. */
+static uint64_t token_position(const char *token, char **rest)
+{
+	return strtoul(token, rest, 10) == TOKEN_FORMAT ? strtoull(*rest, rest, 16) : 0;
+}
+
+static int restore(struct instar_source *source, const char *token, struct instar_error *err)
+{
+	char *rest;
+
+	source->position = token_position(token, &rest);
+	if (!source->position)
+		return instar_fail(
+			err, INSTAR_HALT, "the journal was written by another source plugin, or a newer one");
+	source->confirmed = source->position;
+	source->has_baseline = strtoul(rest, &rest, 10) != 0;
+	for (uint64_t oid; (oid = strtoull(rest, &rest, 10));)
+		refresh_lose_rows(source, oid);
+	return 0;
+}
+
+static void close_source(struct instar_source *source)
+{
+	for (size_t i = 0; i < source->relations.count; i++)
+		relation_free(source->relations.entries[i].value);
+	PQfinish(source->stream);
+	PQfinish(source->control);
+	instar_map_free(&source->relations);
+	instar_map_free(&source->lost);
+	instar_map_free(&source->announced);
+	instar_map_free(&source->to_refresh);
+	instar_map_free(&source->awaited);
+	instar_buffer_free(&source->token);
+	instar_arena_free(&source->statement);
+	instar_arena_free(&source->generated);
+	free(source->values);
+	free(source);
+}
+
+static int open_source(const struct instar_source_options *options, const struct instar_host *host,
+	struct instar_source **opened, struct instar_error *err)
+{
+	struct instar_source *source = instar_zalloc(sizeof(*source));
+
+	source->host = *host;
+	source->changes = 1;
+	source->needs_survey = true;
+	if (options->token && restore(source, options->token, err) < 0)
+		goto failed;
+	source->control = pg_connect(options->settings, false, err);
+	if (!source->control || setup_source(source, options, err) < 0)
+		goto failed;
+	source->stream = pg_connect(options->settings, true, err);
+	if (!source->stream || stream_start(source, err) < 0)
+		goto failed;
+	*opened = source;
+	return 0;
+failed:
+	close_source(source);
+	return -1;
+}
+
+static int descriptor(struct instar_source *source)
+{
+	return PQsocket(source->stream);
+}
+
+static int tend(struct instar_source *source, struct instar_error *err)
+{
+	if (source_clock() - source->last_status >= STATUS_INTERVAL_MS && stream_send_status(source, err) < 0)
+		return -1;
+	return refresh_tend(source, err);
+}
+
+static int confirm(struct instar_source *source, const char *token, struct instar_error *err)
+{
+	char *rest;
+
+	(void)err;
+	source->confirmed = token_position(token, &rest);
+	return 0;
+}
+
+static void mark(struct instar_source *source, uint64_t nonce, bool thorough)
+{
+	source->nonce = nonce;
+	source->needs_marker = true;
+	source->needs_survey |= thorough && !source->watched;
+}
+
+const struct instar_reader postgres_reader = {
+	.size = sizeof(postgres_reader),
+	.settings = postgres_settings,
+	.default_namespace = POSTGRES_DEFAULT_SCHEMA,
+	.open = open_source,
+	.close = close_source,
+	.read = stream_read,
+	.descriptor = descriptor,
+	.tend = tend,
+	.confirm = confirm,
+	.mark = mark,
+	.copier_open = copier_open,
+	.read_chunk = copier_read_chunk,
+	.copier_close = copier_close,
+	.snapshot_sees = copier_snapshot_sees,
+	.doubt = refresh_doubt,
+	.setup_script = setup_script,
+};

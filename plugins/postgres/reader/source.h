@@ -1,0 +1,163 @@
+/* source.h - what the PostgreSQL reader's files share */
+#ifndef POSTGRES_SOURCE_H
+#define POSTGRES_SOURCE_H
+
+#include "postgres.h"
+
+#define PUBLICATION "instar_changes"
+
+/* A description starts with this many digits of its digest, and goes on as JSON. It is a table's `reader_data`. */
+enum {
+	DIGEST_LENGTH = 32
+};
+
+struct generator {
+	size_t column; /* its position in the table */
+	const char *query;
+	const char *objects; /* the functions and types that the query uses, as an array of OIDs */
+	size_t *inputs;      /* positions */
+	size_t input_count;
+	bool vetted;
+};
+
+/* A table as the last Relation message gave it, and how that maps onto the description of the table or its root. */
+struct relation {
+	struct instar_arena arena;
+	uint32_t oid;
+	bool is_log;  /* _instar.log */
+	bool is_ours; /* any of instar's own tables */
+	char identity;
+	struct wire_column {
+		const char *name;
+		uint32_t type;
+		int32_t modifier;
+		bool in_key;
+		size_t position; /* in the table */
+	} * columns;
+	size_t column_count;
+
+	struct instar_arena mapping;
+	uint64_t mapped_at;               /* the source's `changes` when the rest was set */
+	const struct instar_table *table; /* NULL if its rows are not wanted, or do not fit */
+	bool fits;
+	bool identifies; /* its old rows can be found by what the WAL gives of them */
+	struct generator *generators;
+	size_t generator_count;
+};
+
+/* What the log has said of one table in the statement at hand. */
+struct announcement {
+	const char *description; /* NULL if the table is gone */
+	bool is_new;
+	bool is_empty;
+	bool announced;
+	unsigned rewritten; /* the server's reasons */
+};
+
+struct instar_source {
+	struct instar_host host;
+	PGconn *control;
+	PGconn *stream;
+	char slot[64];
+	bool watched; /* by event triggers; else the catalog is polled */
+
+	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
+	uint64_t confirmed;
+	int64_t last_status;
+	bool in_transaction;
+	bool has_baseline;      /* every table that was there at first has been described */
+	struct instar_map lost; /* tables whose rows were passed over for want of a description that fits */
+	struct instar_buffer token;
+
+	struct instar_map relations; /* of struct relation */
+	uint64_t changes;            /* counts reports to the host, from 1 */
+	struct instar_arena statement;
+	struct instar_map announced; /* of struct announcement */
+	struct instar_value *values;
+	size_t value_capacity;
+	struct instar_arena generated;
+
+	struct instar_map to_refresh;
+	struct instar_map awaited; /* refreshed, and not yet seen in the stream */
+	bool needs_survey;
+	int64_t next_survey;
+	int64_t next_refresh;
+	uint64_t nonce; /* the last that the host asked for */
+	bool needs_marker;
+};
+
+static inline const struct instar_table *source_table(const struct instar_source *source, uint64_t oid)
+{
+	return source->host.table(source->host.stream, oid);
+}
+
+/* source.c */
+int64_t source_clock(void); /* monotonic, in milliseconds */
+int source_commit(struct instar_source *source, struct instar_error *err);
+
+/* setup.c */
+int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err);
+int setup_script(const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
+
+/* stream.c: the replication protocol */
+int stream_start(struct instar_source *source, struct instar_error *err);
+int stream_read(struct instar_source *source, struct instar_error *err);
+int stream_send_status(struct instar_source *source, struct instar_error *err);
+
+/* wire.c: a cursor on a message; reading past its end sets `broken` and gives zeroes */
+struct wire {
+	const char *at;
+	const char *end;
+	bool broken;
+};
+uint64_t wire_number(struct wire *wire, size_t bytes);
+const char *wire_bytes(struct wire *wire, size_t length);
+const char *wire_string(struct wire *wire);
+int wire_check(const struct wire *wire, struct instar_error *err);
+
+/* pgoutput.c */
+int pgoutput_receive(struct instar_source *source, struct wire *wire, struct instar_error *err);
+
+/* relation.c */
+void relation_read(struct instar_source *source, struct wire *wire);
+void relation_map(struct instar_source *source, struct relation *relation);
+void relation_free(struct relation *relation);
+
+/* generated.c */
+/* Fills in an image's generated columns. Returns 1, or 0 if they cannot be computed. */
+int generated_compute(
+	struct instar_source *source, struct relation *relation, struct instar_value *image, struct instar_error *err);
+
+/* description.c */
+json_t *description_of(const struct instar_table *table);    /* NULL for NULL; the caller lets go of it */
+uint64_t description_root(const struct instar_table *table); /* 0 unless it is a partition */
+const json_t *description_column(const json_t *description, uint64_t id);
+struct instar_table *description_to_table(
+	struct instar_arena *arena, uint64_t oid, const char *text, const json_t *description);
+
+/* log.c: the rows of _instar.log */
+int log_receive(struct instar_source *source, const struct instar_value *values, struct instar_error *err);
+
+/* changes.c */
+/* Reports what has been announced as one change. `statement` is NULL where a reader had asked. */
+int changes_report(struct instar_source *source, const char *statement, struct instar_error *err);
+int changes_truncate(struct instar_source *source, const uint32_t *oids, size_t count, struct instar_error *err);
+
+/* effects.c */
+void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, bool rewritten, bool retyped,
+	struct instar_table_change *change);
+
+/* refresh.c: have tables described again, and hold markers back until they are */
+void refresh_doubt(struct instar_source *source, uint64_t oid);
+void refresh_lose_rows(struct instar_source *source, uint64_t oid);
+bool refresh_is_idle(const struct instar_source *source);
+int refresh_tend(struct instar_source *source, struct instar_error *err);
+
+/* copier.c */
+int copier_open(const struct instar_settings *settings, struct instar_copier **copier, struct instar_error *err);
+int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_request *request,
+	struct instar_buffer *snapshot, struct instar_error *err);
+void copier_close(struct instar_copier *copier);
+bool copier_snapshot_sees(const char *snapshot, const struct instar_origin *origin);
+
+#endif

@@ -1,0 +1,127 @@
+/* stream.c - the replication protocol around pgoutput's messages */
+#include "reader/source.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	MESSAGES_PER_READ = 2000,
+	SLOT_ATTEMPTS = 40,
+	SLOT_PAUSE_US = 50000,
+};
+
+int stream_start(struct instar_source *source, struct instar_error *err)
+{
+	char command[256];
+
+	snprintf(command, sizeof(command),
+		"START_REPLICATION SLOT %s LOGICAL %" PRIX32 "/%" PRIX32
+		" (proto_version '1', publication_names '" PUBLICATION "')",
+		source->slot, (uint32_t)(source->position >> 32), (uint32_t)source->position);
+	/* The server may not have noticed yet that the last reader is dead. */
+	for (int attempt = 1;; attempt++) {
+		PGresult *result = PQexec(source->stream, command);
+		bool in_use = pg_failed_with(result, "55006");
+		int rc = PQresultStatus(result) == PGRES_COPY_BOTH ? 0 : pg_fail(source->stream, result, err);
+
+		PQclear(result);
+		if (!in_use || attempt == SLOT_ATTEMPTS)
+			return rc;
+		usleep(SLOT_PAUSE_US);
+	}
+}
+
+int stream_send_status(struct instar_source *source, struct instar_error *err)
+{
+	/* Written, flushed, applied, and a clock that the server only uses for statistics. */
+	const uint64_t fields[] = { htobe64(source->position), htobe64(source->confirmed), htobe64(source->confirmed),
+		0 };
+	char message[1 + sizeof(fields) + 1] = { 'r' };
+
+	memcpy(message + 1, fields, sizeof(fields));
+	source->last_status = source_clock();
+	if (PQputCopyData(source->stream, message, sizeof(message)) == 1 && PQflush(source->stream) == 0)
+		return 0;
+	return pg_fail(source->stream, NULL, err);
+}
+
+/* WAL that holds nothing of ours moves the token too, or an idle database would pin the WAL of a busy server. */
+static int receive_keepalive(struct instar_source *source, struct wire *wire, struct instar_error *err)
+{
+	enum {
+		LEAST_REPLY_INTERVAL_MS = 50
+	};
+	uint64_t sent = wire_number(wire, 8);
+
+	wire_number(wire, 8);
+	bool wants_reply = wire_number(wire, 1) != 0;
+	if (wire_check(wire, err) < 0)
+		return -1;
+	if (!source->in_transaction && sent > source->position) {
+		source->position = sent;
+		if (source_commit(source, err) < 0)
+			return -1;
+	}
+	/* A server that is shutting down asks again at once, until all is confirmed. */
+	if (!wants_reply || source_clock() - source->last_status < LEAST_REPLY_INTERVAL_MS)
+		return 0;
+	return stream_send_status(source, err);
+}
+
+static int receive(struct instar_source *source, struct wire *wire, struct instar_error *err)
+{
+	enum {
+		DATA_HEADER = 24
+	};
+
+	switch (wire_number(wire, 1)) {
+	case 'w':
+		wire_bytes(wire, DATA_HEADER);
+		return pgoutput_receive(source, wire, err);
+	case 'k':
+		return receive_keepalive(source, wire, err);
+	default:
+		wire->broken = true;
+		return wire_check(wire, err);
+	}
+}
+
+static int fail_ended(struct instar_source *source, struct instar_error *err)
+{
+	PGresult *result = PQgetResult(source->stream);
+
+	pg_fail(source->stream, result, err);
+	PQclear(result);
+	/* If the slot is lost, opening it again says so. */
+	err->kind = INSTAR_RETRY;
+	return -1;
+}
+
+int stream_read(struct instar_source *source, struct instar_error *err)
+{
+	bool drained = false;
+
+	for (int count = 0; count < MESSAGES_PER_READ;) {
+		char *message;
+		int length = PQgetCopyData(source->stream, &message, 1);
+
+		if (length < 0)
+			return fail_ended(source, err);
+		if (length == 0 && drained)
+			return 0;
+		drained = length == 0;
+		if (drained) {
+			if (!PQconsumeInput(source->stream))
+				return pg_fail(source->stream, NULL, err);
+			continue;
+		}
+		int rc = receive(source, &(struct wire){ message, message + length, false }, err);
+		PQfreemem(message);
+		if (rc < 0)
+			return -1;
+		count++;
+	}
+	return 1;
+}

@@ -1,0 +1,67 @@
+-- What a table needs before its changes can be read: a replica identity, and a place in the publication.
+
+create or replace function _instar.is_watched() returns boolean language plpgsql stable as $$
+begin
+	return (select count(*) = 3 from pg_event_trigger where evtname like '\_instar\_%' and evtenabled = 'A');
+end $$;
+
+-- Whether pipelines want the table's rows: NULL if none does, else whether one wants them whole.
+create or replace function _instar.demand(rel oid) returns boolean language plpgsql stable as $$
+begin
+	return (
+		select bool_or(p.whole_rows)
+		from _instar.pipelines p, pg_class c join pg_namespace n on n.oid = c.relnamespace
+		where c.oid = coalesce(pg_partition_root(rel), rel) and n.nspname || '.' || c.relname like any (p.tables)
+			and not n.nspname || '.' || c.relname like any (p.exclude));
+end $$;
+
+-- Once published, a table with no usable identity would refuse the application's UPDATE and DELETE.
+create or replace function _instar.lacks_identity(c pg_class) returns boolean language plpgsql stable as $$
+declare
+	generated boolean;
+begin
+	if c.relkind <> 'r' or c.relpersistence <> 'p' or c.relreplident = 'f' then
+		return false;
+	end if;
+	-- With no triggers, nothing could step in when the key is dropped.
+	if not _instar.is_watched() then
+		return _instar.demand(c.oid) is not null;
+	end if;
+	if c.relreplident <> 'd' or not exists (
+		select from pg_index where indrelid = coalesce(pg_partition_root(c.oid), c.oid)
+			and indisprimary and indisvalid and indimmediate and not indisexclusion) then
+		return true;
+	end if;
+	-- Before version 18 a generated column is computed from the whole row; from then on FULL can refuse an UPDATE.
+	generated := exists (select from pg_attribute where attrelid = c.oid and attgenerated <> '' and not attisdropped);
+	if generated then
+		return current_setting('server_version_num')::integer < 180000;
+	end if;
+	return c.reltoastrelid <> 0 and coalesce(_instar.demand(c.oid), false);
+end $$;
+
+create or replace function _instar.lacks_publication(c pg_class) returns boolean language plpgsql stable as $$
+begin
+	return c.relkind = 'r' and c.relpersistence = 'p' and not _instar.is_published(c.oid)
+		and _instar.demand(c.oid) is not null and exists (select from pg_publication where pubname = 'instar_changes');
+end $$;
+
+-- The short time-out keeps the application from queueing behind the lock.
+create or replace function _instar.arrange(rel oid) returns void language plpgsql
+set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' as $$
+declare
+	c pg_class;
+begin
+	select * into c from pg_class where oid = rel;
+	if not found or not _instar.is_user_table(c) then
+		return;
+	end if;
+	if _instar.lacks_identity(c) then
+		execute format('alter table only %s replica identity full', rel::regclass);
+	end if;
+	if _instar.lacks_publication(c) then
+		-- A transaction that is writing already would go on unpublished.
+		execute format('lock table only %s in share mode', rel::regclass);
+		execute format('alter publication instar_changes add table only %s', rel::regclass);
+	end if;
+end $$;

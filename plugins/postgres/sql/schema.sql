@@ -1,0 +1,73 @@
+-- The schema _instar, which no ordinary user can read or write.
+
+do $$
+begin
+	-- What a lesser role made must not come to run with a superuser's rights.
+	if exists (select from pg_namespace where nspname = '_instar' and pg_get_userbyid(nspowner) <> current_user) then
+		drop schema _instar cascade;
+	end if;
+	if to_regnamespace('_instar') is null then
+		create schema _instar;
+	end if;
+end $$;
+
+-- Rows are deleted as soon as they are inserted: they only need to pass through the WAL.
+create table if not exists _instar.log (
+	id bigint generated always as identity primary key,
+	kind text not null,
+	relation oid,
+	body text
+);
+
+-- Updating a table's row here gives the right to describe it, so that descriptions commit in the catalog's order.
+create table if not exists _instar.tables (
+	relation oid primary key,
+	root oid
+);
+create index if not exists tables_by_root on _instar.tables (root) where root is not null;
+
+-- Which tables each pipeline follows, as LIKE patterns on schema.name.
+create table if not exists _instar.pipelines (
+	slot text primary key,
+	tables text[] not null,
+	exclude text[] not null,
+	whole_rows boolean not null
+);
+
+create or replace function _instar.format() returns integer language sql as 'select 1';
+
+create or replace function _instar.say(kind text, relation oid, body text) returns void language plpgsql as $$
+declare
+	said tid;
+begin
+	insert into _instar.log (kind, relation, body) values (kind, relation, body) returning ctid into said;
+	delete from _instar.log where ctid = said;
+end $$;
+
+create or replace function _instar.enrol(slot text, tables text[], exclude text[], whole_rows boolean) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+	delete from _instar.pipelines p where p.slot = enrol.slot;
+	insert into _instar.pipelines values (slot, tables, exclude, whole_rows);
+end $$;
+
+create or replace function _instar.mark(nonce text) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+	perform _instar.say('mark', null, nonce);
+end $$;
+
+create or replace function _instar.is_user_table(c pg_class) returns boolean language sql stable as $$
+	select c.relkind in ('r', 'p') and c.relpersistence <> 't' and c.oid >= 16384 and c.relname !~ '^_instar'
+		and c.relnamespace <> '_instar'::regnamespace
+$$;
+
+-- A table, and its partitions or children at any depth.
+create or replace function _instar.family(rel oid) returns setof oid language sql stable as $$
+	with recursive family (member) as (
+		select rel
+		union
+		select inhrelid from family join pg_inherits on inhparent = member
+	)
+	select member from family
+$$;

@@ -1,0 +1,95 @@
+/* types.c - PostgreSQL's built-in types as portable ones, and back */
+#include "postgres.h"
+
+#include <inttypes.h>
+
+enum modifier_use {
+	NO_MODIFIER,
+	LENGTH_WITH_HEADER,
+	LENGTH,
+	PRECISION_AND_SCALE,
+	FRACTION_DIGITS,
+};
+
+enum {
+	VARLENA_HEADER = 4,
+	MICROSECOND_DIGITS = 6,
+	LONGEST_VARCHAR = 10485760,
+	MOST_NUMERIC_DIGITS = 1000,
+};
+
+/* The first entry that holds a portable type is the one to use for it. */
+static const struct builtin {
+	uint32_t oid;
+	const char *name;
+	enum instar_kind kind;
+	int32_t size;
+	enum modifier_use modifier;
+} builtins[] = {
+	{ 16, "boolean", INSTAR_BOOL, 0, NO_MODIFIER },
+	{ 17, "bytea", INSTAR_BYTES, 0, NO_MODIFIER },
+	{ 21, "smallint", INSTAR_INT, 16, NO_MODIFIER },
+	{ 23, "integer", INSTAR_INT, 32, NO_MODIFIER },
+	{ 20, "bigint", INSTAR_INT, 64, NO_MODIFIER },
+	{ 26, "oid", INSTAR_INT, 33, NO_MODIFIER },
+	{ 25, "text", INSTAR_TEXT, 0, NO_MODIFIER },
+	{ 1043, "character varying", INSTAR_TEXT, 0, LENGTH_WITH_HEADER },
+	{ 1042, "character", INSTAR_TEXT, 0, LENGTH_WITH_HEADER },
+	{ 114, "json", INSTAR_JSON, 0, NO_MODIFIER },
+	{ 3802, "jsonb", INSTAR_JSON, 0, NO_MODIFIER },
+	{ 700, "real", INSTAR_FLOAT, 32, NO_MODIFIER },
+	{ 701, "double precision", INSTAR_FLOAT, 64, NO_MODIFIER },
+	{ 790, "money", INSTAR_MONEY, 0, NO_MODIFIER },
+	{ 1700, "numeric", INSTAR_DECIMAL, 0, PRECISION_AND_SCALE },
+	{ 1082, "date", INSTAR_DATE, 0, NO_MODIFIER },
+	{ 1083, "time without time zone", INSTAR_TIME, 0, FRACTION_DIGITS },
+	{ 1266, "time with time zone", INSTAR_TIMETZ, 0, FRACTION_DIGITS },
+	{ 1114, "timestamp without time zone", INSTAR_TIMESTAMP, 0, FRACTION_DIGITS },
+	{ 1184, "timestamp with time zone", INSTAR_TIMESTAMPTZ, 0, FRACTION_DIGITS },
+	{ 1186, "interval", INSTAR_INTERVAL, 0, NO_MODIFIER },
+	{ 1562, "bit varying", INSTAR_BITS, 0, LENGTH },
+	{ 1560, "bit", INSTAR_BITS, 0, LENGTH },
+	{ 2950, "uuid", INSTAR_UUID, 0, NO_MODIFIER },
+};
+
+static void apply_modifier(enum modifier_use use, int32_t modifier, struct instar_type *type)
+{
+	if (use == FRACTION_DIGITS)
+		type->scale = modifier < 0 ? MICROSECOND_DIGITS : modifier;
+	if (modifier < 0)
+		return;
+	if (use == LENGTH || use == LENGTH_WITH_HEADER)
+		type->size = use == LENGTH ? modifier : modifier - VARLENA_HEADER;
+	if (use == PRECISION_AND_SCALE) {
+		/* The scale is a signed number of 11 bits. */
+		type->size = ((modifier - VARLENA_HEADER) >> 16) & 0xFFFF;
+		type->scale = (((modifier - VARLENA_HEADER) & 0x7FF) ^ 0x400) - 0x400;
+	}
+}
+
+void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type)
+{
+	type->kind = INSTAR_OTHER;
+	for (size_t i = 0; i < INSTAR_COUNT(builtins); i++) {
+		if (builtins[i].oid != oid)
+			continue;
+		type->kind = builtins[i].kind;
+		type->size = builtins[i].size;
+		apply_modifier(builtins[i].modifier, modifier, type);
+	}
+}
+
+const char *pg_type_for(struct instar_arena *arena, const char *engine, const struct instar_type *type)
+{
+	if (instar_same(engine, POSTGRES_ENGINE))
+		return type->native;
+	if (type->kind == INSTAR_TEXT && type->size && type->size <= LONGEST_VARCHAR)
+		return instar_arena_printf(arena, "character varying(%" PRId32 ")", type->size);
+	if (type->kind == INSTAR_DECIMAL && type->size && type->size <= MOST_NUMERIC_DIGITS && type->scale >= 0)
+		return instar_arena_printf(arena, "numeric(%" PRId32 ",%" PRId32 ")", type->size, type->scale);
+	for (size_t i = 0; i < INSTAR_COUNT(builtins); i++) {
+		if (builtins[i].kind == type->kind && (!builtins[i].size || builtins[i].size >= type->size))
+			return builtins[i].name;
+	}
+	return type->kind == INSTAR_INT ? "numeric" : "text";
+}

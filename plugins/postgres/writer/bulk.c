@@ -1,0 +1,148 @@
+/* bulk.c - get a stage to the server: by COPY to insert it, else as one array of text for each column
+ *
+ * Arrays need no temporary table, take one round trip, and let the planner count the rows. */
+#include "writer/writer.h"
+
+#include <arpa/inet.h>
+#include <limits.h>
+#include <stdlib.h>
+
+enum {
+	TEXT_OID = 25,
+	COPY_PIECE = 64 * 1024,
+};
+
+void bulk_stage_phrase(struct instar_buffer *sql, size_t column_count)
+{
+	for (size_t i = 0; i < column_count; i++)
+		instar_buffer_printf(sql, "%sunnest($%zu::text[])", i ? ", " : "ROWS FROM (", i + 1);
+	for (size_t i = 0; i < column_count; i++)
+		instar_buffer_printf(sql, "%sc%zu", i ? ", " : ") AS s (", i);
+	instar_buffer_put(sql, ")");
+}
+
+static void put32(struct instar_buffer *data, uint32_t number)
+{
+	uint32_t big_endian = htonl(number);
+
+	instar_buffer_add(data, &big_endian, sizeof(big_endian));
+}
+
+/* In the binary form of an array: dimensions, flags, element type, length, lower bound, then the elements. */
+static void put_column(struct instar_buffer *data, const struct instar_stage *stage, size_t column)
+{
+	const uint32_t header[] = { 1, 1, TEXT_OID, (uint32_t)stage->row_count, 1 };
+
+	for (size_t i = 0; i < INSTAR_COUNT(header); i++)
+		put32(data, header[i]);
+	for (size_t row = 0; row < stage->row_count; row++) {
+		const struct instar_value *value = &stage->rows[row][stage->picks[column]];
+
+		put32(data, value->state == INSTAR_PRESENT ? value->length : UINT32_MAX);
+		if (value->state == INSTAR_PRESENT)
+			instar_buffer_add(data, value->data, value->length);
+	}
+}
+
+static PGresult *execute_staged(
+	struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage)
+{
+	struct instar_arena arena = { 0 };
+	const char **values = INSTAR_NEW(&arena, const char *, stage->column_count);
+	int *lengths = INSTAR_NEW(&arena, int, stage->column_count);
+	int *formats = INSTAR_NEW(&arena, int, stage->column_count);
+
+	instar_buffer_clear(&connection->data);
+	for (size_t i = 0; i < stage->column_count; i++) {
+		size_t start = connection->data.length;
+
+		put_column(&connection->data, stage, i);
+		lengths[i] =
+			connection->data.length - start > INT_MAX ? INT_MAX : (int)(connection->data.length - start);
+		formats[i] = 1;
+	}
+	for (size_t i = 0; i < stage->column_count; i++)
+		values[i] = i ? values[i - 1] + lengths[i - 1] : connection->data.data;
+	PGresult *result =
+		PQexecParams(connection->server, sql, (int)stage->column_count, NULL, values, lengths, formats, 0);
+	instar_arena_free(&arena);
+	return result;
+}
+
+int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err)
+{
+	/* The extended protocol takes one statement only, whatever the text holds. */
+	PGresult *result = stage ? execute_staged(connection, sql, stage)
+				 : PQexecParams(connection->server, sql, 0, NULL, NULL, NULL, NULL, 0);
+	int64_t changed = pg_succeeded(result) ? strtoll(PQcmdTuples(result), NULL, 10)
+					       : pg_fail(connection->server, result, err);
+
+	PQclear(result);
+	return changed;
+}
+
+static void put_copy_value(struct instar_buffer *data, const struct instar_value *value)
+{
+	static const char escapes[UCHAR_MAX + 1] = { ['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r' };
+
+	if (value->state != INSTAR_PRESENT) {
+		instar_buffer_put(data, "\\N");
+		return;
+	}
+	char *out = instar_buffer_reserve(data, 2 * (size_t)value->length);
+	for (uint32_t i = 0; i < value->length; i++) {
+		char c = value->data[i];
+
+		if (escapes[(unsigned char)c]) {
+			*out++ = '\\';
+			c = escapes[(unsigned char)c];
+		}
+		*out++ = c;
+	}
+	data->length = (size_t)(out - data->data);
+}
+
+static bool send_rows(struct instar_sql_connection *connection, const struct instar_stage *stage)
+{
+	struct instar_buffer *data = &connection->data;
+
+	instar_buffer_clear(data);
+	for (size_t row = 0; row < stage->row_count; row++) {
+		for (size_t column = 0; column < stage->column_count; column++) {
+			if (column)
+				instar_buffer_char(data, '\t');
+			put_copy_value(data, &stage->rows[row][stage->picks[column]]);
+		}
+		instar_buffer_char(data, '\n');
+		if (data->length < COPY_PIECE && row + 1 < stage->row_count)
+			continue;
+		for (size_t sent = 0; sent < data->length; sent += 2 * (size_t)COPY_PIECE) {
+			size_t left = data->length - sent;
+
+			if (PQputCopyData(connection->server, data->data + sent,
+				    left < 2 * (size_t)COPY_PIECE ? (int)left : 2 * COPY_PIECE) != 1)
+				return false;
+		}
+		instar_buffer_clear(data);
+	}
+	return true;
+}
+
+int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+	struct instar_error *err)
+{
+	instar_buffer_clear(&connection->data);
+	instar_buffer_printf(&connection->data, "COPY %s FROM STDIN", into);
+	PGresult *result = PQexec(connection->server, instar_buffer_text(&connection->data));
+
+	if (PQresultStatus(result) == PGRES_COPY_IN) {
+		PQclear(result);
+		PQputCopyEnd(connection->server, send_rows(connection, stage) ? NULL : "cannot send the rows");
+		result = PQgetResult(connection->server);
+	}
+	int rc = pg_succeeded(result) ? 0 : pg_fail(connection->server, result, err);
+	PQclear(result);
+	PQclear(PQgetResult(connection->server));
+	return rc;
+}

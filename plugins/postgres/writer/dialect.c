@@ -1,0 +1,197 @@
+/* dialect.c - PostgreSQL as a dialect of the SQL engine */
+#include "writer/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Stages are small and their keys scattered: an index is right where the default costs would scan the table. The
+ * operators of extensions' types usually lie in public. */
+static const char writer_settings[] = "SET search_path = pg_catalog, public; SET random_page_cost = 1.1;"
+				      "SET enable_mergejoin = off; SET work_mem = '32MB'";
+
+static void literal(struct instar_buffer *sql, const struct instar_type *type, const char *value)
+{
+	(void)type;
+	instar_buffer_quote(sql, '\'', value);
+}
+
+/* An explicit cast cuts a value to its length; without one, the assignment checks it. */
+static void put_without_modifier(struct instar_buffer *sql, const char *type)
+{
+	static const char *const one_long[][2] = { { "character(", "bpchar" }, { "bit(", "\"bit\"" } };
+	bool quoted = false;
+
+	for (size_t i = 0; i < INSTAR_COUNT(one_long); i++) {
+		if (strncmp(type, one_long[i][0], strlen(one_long[i][0])) == 0) {
+			instar_buffer_put(sql, one_long[i][1]);
+			type = strchr(type, '(');
+		}
+	}
+	for (; *type; type++) {
+		quoted ^= *type == '"';
+		if (*type == '(' && !quoted && strchr(type, ')'))
+			type = strchr(type, ')');
+		else
+			instar_buffer_char(sql, *type);
+	}
+}
+
+static void cast(
+	struct instar_buffer *sql, const char *expression, const struct instar_target_column *column, bool exactly)
+{
+	instar_buffer_printf(sql, "%s::", expression);
+	if (exactly)
+		instar_buffer_put(sql, column->type);
+	else
+		put_without_modifier(sql, column->type);
+}
+
+/* By spelling: that can be hashed, serves types that have no equality, and tells 1.0 from 1.00. */
+static void same(struct instar_buffer *sql, const char *left, const char *right)
+{
+	instar_buffer_printf(sql, "ROW(%s)::text COLLATE \"C\" = ROW(%s)::text COLLATE \"C\"", left, right);
+}
+
+static int query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
+	struct instar_sql_result *result, struct instar_error *err)
+{
+	PGresult *rows = pg_query(connection->server, sql, NULL, err);
+
+	if (!rows)
+		return -1;
+	result->row_count = (size_t)PQntuples(rows);
+	result->column_count = (size_t)PQnfields(rows);
+	result->cells = INSTAR_NEW(arena, const char *, result->row_count * result->column_count);
+	const char **cell = result->cells;
+	for (int row = 0; row < PQntuples(rows); row++) {
+		for (int column = 0; column < PQnfields(rows); column++)
+			*cell++ = PQgetisnull(rows, row, column)
+				? NULL
+				: instar_arena_text(arena, PQgetvalue(rows, row, column));
+	}
+	PQclear(rows);
+	return 0;
+}
+
+static const char *namespace_needed(const struct instar_step *step)
+{
+	if (step->kind == INSTAR_CREATE_TABLE)
+		return step->table->namespace;
+	if (step->kind == INSTAR_RENAME_TABLE && !instar_same(step->table->namespace, step->into->namespace))
+		return step->into->namespace;
+	return NULL;
+}
+
+static int before_plan(
+	struct instar_sql_connection *connection, const struct instar_plan *plan, struct instar_error *err)
+{
+	bool has_deferred_key = false;
+
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const char *namespace = namespace_needed(&plan->steps[i]);
+
+		if (namespace && target_ensure_schema(connection->server, namespace, err) < 0)
+			return -1;
+		has_deferred_key |= plan->steps[i].table->key_deferrable;
+	}
+	/* A table cannot be altered while checks of its key are pending. */
+	if (has_deferred_key &&
+		pg_execute(connection->server, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED", err) < 0)
+		return -1;
+	if (!plan->source || !plan->source->definitions || !instar_same(plan->source->engine, POSTGRES_ENGINE))
+		return 0;
+	return user_types_follow(connection, plan->source->definitions, err);
+}
+
+static int after_plan(
+	struct instar_sql_connection *connection, const struct instar_plan *plan, struct instar_error *err)
+{
+	for (size_t i = 0; i < plan->step_count; i++) {
+		enum instar_step_kind kind = plan->steps[i].kind;
+
+		if (kind == INSTAR_DROP_TABLE || kind == INSTAR_DROP_COLUMN || kind == INSTAR_RETYPE_COLUMN)
+			return user_types_collect(connection, err);
+	}
+	return 0;
+}
+
+static void disconnect(struct instar_sql_connection *connection)
+{
+	PQfinish(connection->server);
+	instar_buffer_free(&connection->data);
+	free(connection->owner);
+	free(connection);
+}
+
+static const char *const row_id[] = { "tableoid", "ctid", NULL };
+
+static const struct instar_dialect dialect = {
+	.quote = '"',
+	.default_namespace = POSTGRES_DEFAULT_SCHEMA,
+	.begin = "BEGIN",
+	.truncate = "TRUNCATE ",
+	.text_type = "text",
+	.now = "now()",
+	.random_uuid = "gen_random_uuid()",
+	.row_id = row_id,
+	.literal = literal,
+	.stage = bulk_stage_phrase,
+	.cast = cast,
+	.same = same,
+	.run = bulk_run,
+	.query = query,
+	.describe = target_describe,
+	.close = disconnect,
+	.load = bulk_load,
+	.before_plan = before_plan,
+	.after_plan = after_plan,
+};
+
+static int open_target(
+	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err)
+{
+	struct instar_sql_connection *connection = instar_zalloc(sizeof(*connection));
+
+	instar_buffer_printf(&connection->data, "%s/%s", options->pipeline, options->target);
+	connection->owner = instar_strdup(instar_buffer_text(&connection->data));
+	connection->server = pg_connect(options->settings, false, err);
+	if (connection->server && pg_execute(connection->server, writer_settings, err) == 0)
+		return instar_sql_open(&dialect, connection, options, target, err);
+	disconnect(connection);
+	return -1;
+}
+
+static void render(const struct instar_plan *plan, struct instar_buffer *text)
+{
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const char *namespace = namespace_needed(&plan->steps[i]);
+
+		if (!namespace)
+			continue;
+		instar_buffer_put(
+			text, text->length ? " CREATE SCHEMA IF NOT EXISTS " : "CREATE SCHEMA IF NOT EXISTS ");
+		instar_buffer_quote(text, '"', namespace);
+		instar_buffer_put(text, ";");
+	}
+	instar_sql_render(&dialect, plan, text);
+}
+
+static const struct instar_abilities abilities = {
+	.engine = POSTGRES_ENGINE,
+	.atomicity = INSTAR_ATOMIC_ALL,
+	.natural_case = INSTAR_CASE_LOWER,
+	.max_name_length = 63,
+	.has_namespaces = true,
+	.alters_in_place = true,
+	.defers_keys = true,
+};
+
+const struct instar_writer postgres_writer = {
+	.size = sizeof(postgres_writer),
+	.settings = postgres_settings,
+	.abilities = &abilities,
+	.open = open_target,
+	.type_for = pg_type_for,
+	.render = render,
+	INSTAR_SQL_CALLBACKS,
+};

@@ -1,0 +1,38 @@
+/* writer.h - what the PostgreSQL writer's files share */
+#ifndef POSTGRES_WRITER_H
+#define POSTGRES_WRITER_H
+
+#include "postgres.h"
+
+#include <instar/sql.h>
+
+struct instar_sql_connection {
+	PGconn *server;
+	char *owner; /* pipeline/target */
+	struct instar_buffer data;
+};
+
+/* bulk.c */
+void bulk_stage_phrase(struct instar_buffer *sql, size_t column_count);
+int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err);
+int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+	struct instar_error *err);
+
+/* describe.c */
+int target_describe(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
+	const char *name, struct instar_target_table **table, struct instar_error *err);
+int target_ensure_schema(PGconn *server, const char *schema, struct instar_error *err);
+
+/* user_types.c */
+int user_types_follow(struct instar_sql_connection *connection, const char *definitions, struct instar_error *err);
+int user_types_collect(struct instar_sql_connection *connection, struct instar_error *err);
+
+/* type_ddl.c: each appends statements for one of the source's type definitions */
+void type_ddl_name(struct instar_buffer *sql, const json_t *type);
+/* False for a kind of type that only its extension can make. */
+bool type_ddl_create(struct instar_buffer *sql, const json_t *type);
+/* From the labels or fields in `old_parts` to the type's own. Those with no id are matched by name. */
+void type_ddl_alter(struct instar_buffer *sql, const json_t *old_parts, const json_t *type);
+
+#endif

@@ -1,0 +1,107 @@
+/* connection.c - open an SQLite file and run statements on it */
+#include "sqlite.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	BUSY_TIMEOUT_MS = 10000
+};
+
+int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *err)
+{
+	int code = sqlite3_extended_errcode(connection->db);
+	enum instar_error_kind kind = INSTAR_RETRY;
+
+	switch (code & 0xFF) {
+	case SQLITE_CONSTRAINT:
+		kind = code == SQLITE_CONSTRAINT_UNIQUE || code == SQLITE_CONSTRAINT_PRIMARYKEY ? INSTAR_CONFLICT
+												: INSTAR_HALT;
+		break;
+	case SQLITE_ERROR:
+	case SQLITE_MISMATCH:
+	case SQLITE_TOOBIG:
+	case SQLITE_CORRUPT:
+	case SQLITE_NOTADB:
+		kind = INSTAR_HALT;
+		break;
+	default:
+		break;
+	}
+	return instar_fail(err, kind, "%s", sqlite3_errmsg(connection->db));
+}
+
+int sqlite_connect(const char *path, struct instar_sql_connection **opened, struct instar_error *err)
+{
+	/* WAL lets others read while a transaction is open. The legacy rename leaves their views alone in a rebuild. */
+	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF;"
+				      "PRAGMA legacy_alter_table = ON; PRAGMA cache_size = -8192;"
+				      "PRAGMA journal_size_limit = 67108864";
+	struct instar_sql_connection *connection = instar_zalloc(sizeof(*connection));
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+
+	if (sqlite3_open_v2(path, &connection->db, flags, NULL) == SQLITE_OK &&
+		sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS) == SQLITE_OK &&
+		/* Otherwise a quoted name that is no column would be taken for a string. */
+		sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
+		sqlite3_exec(connection->db, pragmas, NULL, NULL, NULL) == SQLITE_OK) {
+		*opened = connection;
+		return 0;
+	}
+	sqlite_fail(connection, err);
+	instar_context(err, "cannot open %s", path);
+	instar_hint(err, "Its folder must exist, and both must be writable by the user that runs instar.");
+	sqlite_disconnect(connection);
+	return -1;
+}
+
+void sqlite_disconnect(struct instar_sql_connection *connection)
+{
+	sqlite3_close(connection->db);
+	instar_map_free(&connection->stage_widths);
+	instar_buffer_free(&connection->value);
+	free(connection);
+}
+
+int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err)
+{
+	sqlite3_stmt *statement = NULL;
+	int64_t changed = -1;
+
+	if (stage && sqlite_stage_offer(connection, stage, err) < 0)
+		return -1;
+	if (sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL) == SQLITE_OK &&
+		sqlite3_step(statement) == SQLITE_DONE)
+		changed = sqlite3_changes64(connection->db);
+	else
+		sqlite_fail(connection, err);
+	sqlite3_finalize(statement);
+	connection->stage = NULL;
+	return changed;
+}
+
+int sqlite_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
+	struct instar_sql_result *result, struct instar_error *err)
+{
+	struct instar_buffer cells = { 0 };
+	sqlite3_stmt *statement = NULL;
+	int code = sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL);
+
+	*result = (struct instar_sql_result){ .column_count = (size_t)sqlite3_column_count(statement) };
+	while (statement && (code = sqlite3_step(statement)) == SQLITE_ROW) {
+		for (int i = 0; i < sqlite3_column_count(statement); i++) {
+			const char *cell = instar_arena_text(arena, (const char *)sqlite3_column_text(statement, i));
+
+			instar_buffer_add(&cells, &cell, sizeof(cell));
+		}
+		result->row_count++;
+	}
+	result->cells = INSTAR_NEW(arena, const char *, result->row_count * result->column_count);
+	if (cells.length)
+		memcpy(result->cells, cells.data, cells.length);
+	int rc = code == SQLITE_DONE ? 0 : sqlite_fail(connection, err);
+	sqlite3_finalize(statement);
+	instar_buffer_free(&cells);
+	return rc;
+}

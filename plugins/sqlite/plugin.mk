@@ -1,0 +1,1 @@
+sqlite_PACKAGES := sqlite3
