@@ -120,6 +120,19 @@ char *instar_unquote(struct instar_arena *arena, const char *quoted)
 	return text;
 }
 
+void instar_arena_take(struct instar_arena *arena, struct instar_arena *other)
+{
+	while (other->blocks) {
+		struct instar_arena_block *block = other->blocks;
+
+		other->blocks = block->next;
+		block->next = arena->blocks;
+		arena->blocks = block;
+	}
+	arena->size += other->size;
+	other->size = 0;
+}
+
 void instar_arena_free(struct instar_arena *arena)
 {
 	while (arena->blocks) {

@@ -195,3 +195,22 @@ bool instar_plan_fits(const struct instar_planner *planner, const struct instar_
 		instar_buffer_put(differences, "Its primary key is not the source's. ");
 	return differences->length == start;
 }
+
+void instar_plan_doubt_new_columns(
+	const struct instar_planner *planner, const struct instar_target_table *from, struct instar_binding *binding)
+{
+	bool outdated = false;
+
+	for (size_t i = 0; from && i < binding->table.column_count; i++) {
+		struct instar_target_column *column = &binding->table.columns[i];
+
+		if (column->role != INSTAR_FOLLOWING || column->late || instar_target_slot(from, column->slot))
+			continue;
+		if (column->fill || shape_column_named(planner, from, column->name)) {
+			column->stale = true;
+			outdated = true;
+		}
+	}
+	if (outdated)
+		shape_require_backfill(planner, binding);
+}

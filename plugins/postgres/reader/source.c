@@ -126,7 +126,6 @@ static void mark(struct instar_source *source, uint64_t nonce, bool thorough)
 const struct instar_reader postgres_reader = {
 	.size = sizeof(postgres_reader),
 	.settings = postgres_settings,
-	.default_namespace = POSTGRES_DEFAULT_SCHEMA,
 	.open = open_source,
 	.close = close_source,
 	.read = stream_read,

@@ -32,7 +32,8 @@ char *instar_arena_bytes(struct instar_arena *arena, const char *bytes, size_t l
 char *instar_arena_printf(struct instar_arena *arena, const char *format, ...) INSTAR_PRINTF(2);
 /* The text between the mark that `quoted` starts with and the next that is not doubled. */
 char *instar_unquote(struct instar_arena *arena, const char *quoted);
-void instar_arena_free(struct instar_arena *arena); /* leaves it empty and usable */
+void instar_arena_take(struct instar_arena *arena, struct instar_arena *other); /* all its memory, to free later */
+void instar_arena_free(struct instar_arena *arena);                             /* leaves it empty and usable */
 
 struct instar_buffer {
 	char *data;

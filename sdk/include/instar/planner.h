@@ -87,6 +87,10 @@ bool instar_plan_fits(const struct instar_planner *planner, const struct instar_
 	const struct instar_target_table *wanted, const struct instar_target_table *described,
 	struct instar_buffer *differences);
 
+/* Others have added the columns that `from` lacks, and may not have given old rows the source's values. */
+void instar_plan_doubt_new_columns(
+	const struct instar_planner *planner, const struct instar_target_table *from, struct instar_binding *binding);
+
 void instar_plan_add(const struct instar_planner *planner, struct instar_plan *plan, struct instar_step step);
 /* Appends the steps from one shape to another; NULL is no table. */
 void instar_plan_steps(const struct instar_planner *planner, const struct instar_target_table *from,

@@ -66,7 +66,6 @@ enum instar_chunk_outcome {
 struct instar_reader {
 	uint32_t size;
 	const struct instar_setting *settings;
-	const char *default_namespace; /* for patterns with no dot */
 
 	/* Sets the source up if need be, and starts its log after the token. */
 	int (*open)(const struct instar_source_options *options, const struct instar_host *host,

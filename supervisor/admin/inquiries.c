@@ -1,0 +1,85 @@
+/* inquiries.c - the commands that only report */
+#include "admin/admin.h"
+
+#include <string.h>
+
+enum status serve_status(struct request *request)
+{
+	json_t *pipelines = json_object();
+
+	for (struct pipeline *pipeline = request->service->pipelines; pipeline; pipeline = pipeline->next) {
+		if (!request->pipeline || request->pipeline == pipeline)
+			json_object_set_new(pipelines, pipeline->config->name, status_to_json(pipeline));
+	}
+	return request_report(request, json_pack("{so}", "pipelines", pipelines), render_status);
+}
+
+enum status serve_mon(struct request *request)
+{
+	struct pipeline *pipeline = request->pipeline;
+	json_t *counters = history_counters(&pipeline->history, &request->err);
+
+	if (!counters)
+		return STATUS_FAILED;
+	json_t *targets = json_object();
+	json_object_set_new(counters, "targets", targets);
+	for (size_t i = 0; i < pipeline->config->target_count; i++) {
+		const struct child *writer = &pipeline->writers[i];
+		json_t *last = history_statement(
+			&pipeline->history, instar_json_id(writer->facts, "last_applied"), &request->err);
+
+		if (!last) {
+			json_decref(counters);
+			return STATUS_FAILED;
+		}
+		json_object_set_new(targets, writer->target->name,
+			json_pack("{sI sI so}", "rows", (json_int_t)instar_json_int(writer->facts, "rows"),
+				"ignored_ddl", (json_int_t)instar_json_int(writer->facts, "ignored"),
+				"last_applied_ddl", last));
+	}
+	return request_report(request, counters, render_counters);
+}
+
+enum status serve_history(struct request *request)
+{
+	const char *name = request->invocation.arguments[1];
+	json_t *versions = history_versions(&request->pipeline->history, name, &request->err);
+
+	if (!versions || !name || json_array_size(versions))
+		return request_report(request, versions, render_history);
+	json_decref(versions);
+	return request_fail(request, STATUS_FAILED, "pipeline %s has never followed a table %s",
+		request->pipeline->config->name, name);
+}
+
+enum status serve_schema(struct request *request)
+{
+	const char *position = request->invocation.options[OPTION_AT];
+
+	if (position && (!position[0] || position[strspn(position, "0123456789ABCDEFabcdef/-:.")]))
+		return request_fail(request, STATUS_USAGE,
+			"\"%s\" is not a position, as status, history and feeds give them", position);
+	json_t *table = request_table(request, position);
+	if (!table)
+		return STATUS_FAILED;
+	json_t *summary = instar_table_summary(instar_table_from_json(&request->arena, table));
+	json_decref(table);
+	return request_report(request, summary, render_schema);
+}
+
+enum status serve_plugins(struct request *request)
+{
+	struct config *config = config_load_folders(request->service->config_path, &request->err);
+
+	if (!config)
+		return STATUS_USAGE;
+	local_put_plugins(request->output, config->plugin_dir, request->invocation.options[OPTION_JSON] != NULL);
+	config_free(config);
+	return STATUS_DONE;
+}
+
+enum status serve_help(struct request *request)
+{
+	commands_put_help(request->output);
+	return STATUS_DONE;
+}

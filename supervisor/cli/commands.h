@@ -1,0 +1,71 @@
+/* commands.h - the one table of commands, for the command line, the admin socket and the help text */
+#ifndef COMMANDS_H
+#define COMMANDS_H
+
+#include "cli/exit.h"
+
+#include <instar/json.h>
+
+enum option {
+	OPTION_JSON,
+	OPTION_TIMEOUT,
+	OPTION_TARGET,
+	OPTION_AT,
+	OPTION_SQL,
+	OPTION_CONFIG,
+	OPTION_COUNT,
+};
+
+enum {
+	MOST_ARGUMENTS = 2
+};
+
+struct invocation {
+	const struct command_entry *command;
+	const char *arguments[MOST_ARGUMENTS]; /* the pipeline, then the table */
+	const char *options[OPTION_COUNT];     /* NULL if not given; "" for one that takes no value */
+	double timeout;                        /* seconds; negative for none */
+};
+
+struct request; /* the admin socket's */
+
+struct command_entry {
+	const char *name;
+	const char *usage;
+	const char *summary;
+	unsigned least_arguments;
+	unsigned most_arguments;
+	unsigned options;                                             /* a bit for each */
+	enum status (*run_here)(const struct invocation *invocation); /* without the service; or NULL */
+	enum status (*serve)(struct request *request);                /* in the service; or NULL */
+};
+
+/* The words are a command with its arguments and options, in any order. */
+int commands_parse(const char *const *words, size_t count, struct invocation *invocation, struct instar_error *err);
+void commands_put_help(struct instar_buffer *text);
+void commands_put_invocation(
+	struct instar_buffer *line, const struct invocation *invocation); /* for the admin socket */
+
+/* words.c: a line of the admin socket. Words are apart by spaces; one in double quotes is a JSON string. */
+void words_put(struct instar_buffer *line, const char *word);
+int words_split(struct instar_arena *arena, const char *line, struct instar_names *words, struct instar_error *err);
+
+/* local.c */
+enum status local_run(const struct invocation *invocation);
+enum status local_plugins(const struct invocation *invocation);
+enum status local_check(const struct invocation *invocation);
+enum status local_help(const struct invocation *invocation);
+void local_put_plugins(struct instar_buffer *text, const char *configured_folder, bool as_json);
+const char *local_config_path(const struct invocation *invocation, struct instar_error *err);
+
+/* client.c */
+enum status client_call(const struct invocation *invocation);
+
+/* render.c: reports as text for people */
+void render_json(struct instar_buffer *text, const json_t *json);
+void render_status(struct instar_buffer *text, const json_t *status);
+void render_counters(struct instar_buffer *text, const json_t *counters);
+void render_history(struct instar_buffer *text, const json_t *versions);
+void render_schema(struct instar_buffer *text, const json_t *schema);
+
+#endif

@@ -1,0 +1,171 @@
+/* local.c - the commands that need no service */
+#include "cli/commands.h"
+
+#include "base/log.h"
+#include "loader/loader.h"
+#include "service/service.h"
+
+static void print(struct instar_buffer *text)
+{
+	fputs(instar_buffer_text(text), stdout);
+	instar_buffer_free(text);
+}
+
+enum status exit_with(enum status status, const struct instar_error *err)
+{
+	struct instar_buffer text = { 0 };
+
+	log_put_error(&text, err);
+	fprintf(stderr, "%s\n", instar_buffer_text(&text));
+	instar_buffer_free(&text);
+	return status;
+}
+
+const char *local_config_path(const struct invocation *invocation, struct instar_error *err)
+{
+	const char *path =
+		invocation->options[OPTION_CONFIG] ? invocation->options[OPTION_CONFIG] : config_default_path();
+
+	if (!path) {
+		instar_fail(err, INSTAR_HALT, "there is no ./instar.yaml or /etc/instar/instar.yaml");
+		instar_hint(err, "Name a configuration with -c FILE or $INSTAR_CONFIG.");
+	}
+	return path;
+}
+
+enum status local_run(const struct invocation *invocation)
+{
+	struct instar_error err;
+	const char *path = local_config_path(invocation, &err);
+
+	return path ? service_run(path) : exit_with(STATUS_USAGE, &err);
+}
+
+enum status local_help(const struct invocation *invocation)
+{
+	struct instar_buffer text = { 0 };
+
+	(void)invocation;
+	commands_put_help(&text);
+	print(&text);
+	return STATUS_DONE;
+}
+
+static const char *delivery_of(const struct manifest *manifest)
+{
+	static const char *const descriptions[] = {
+		[INSTAR_ATOMIC_ALL] = "whole transactions",
+		[INSTAR_ATOMIC_BETWEEN_DDL] = "whole transactions between schema changes",
+		[INSTAR_ATOMIC_TABLE] = "one table at a time",
+		[INSTAR_ATOMIC_EVENT] = "one event at a time",
+	};
+
+	return manifest->writer_settings && manifest->atomicity < INSTAR_COUNT(descriptions)
+		? descriptions[manifest->atomicity]
+		: NULL;
+}
+
+static void put_plugin(struct instar_buffer *text, const struct manifest *manifest)
+{
+	const char *roles = manifest->writer_settings ? "target" : "source";
+
+	log_put_plain(text, manifest->name);
+	if (manifest->problem) {
+		instar_buffer_put(text, ": cannot be used: ");
+		log_put_plain(text, manifest->problem);
+	} else {
+		instar_buffer_printf(text, ": %s. As %s", manifest->summary,
+			manifest->reader_settings && manifest->writer_settings ? "source and target" : roles);
+	}
+	if (delivery_of(manifest))
+		instar_buffer_printf(text, "; writes exactly once, in %s", delivery_of(manifest));
+	instar_buffer_put(text, ".\n");
+}
+
+void local_put_plugins(struct instar_buffer *text, const char *configured_folder, bool as_json)
+{
+	struct instar_arena arena = { 0 };
+	const char *folder = manifest_folder(&arena, configured_folder);
+	struct instar_names names = manifest_names(&arena, folder);
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < names.count; i++) {
+		const struct manifest *manifest = manifest_read(&arena, folder, names.items[i]);
+		json_t *json = json_pack("{sb sb}", "reader", manifest->reader_settings != NULL, "writer",
+			manifest->writer_settings != NULL);
+
+		instar_json_set_text(json, "name", manifest->name);
+		instar_json_set_text(json, "summary", manifest->summary);
+		instar_json_set_text(json, "commits", delivery_of(manifest));
+		instar_json_set_text(json, "problem", manifest->problem);
+		json_array_append_new(list, json);
+		if (!as_json)
+			put_plugin(text, manifest);
+	}
+	if (as_json)
+		render_json(text, list);
+	else if (!names.count)
+		instar_buffer_printf(text, "There are no plugins in %s.\n", folder);
+	json_decref(list);
+	instar_arena_free(&arena);
+}
+
+enum status local_plugins(const struct invocation *invocation)
+{
+	struct instar_buffer text = { 0 };
+	struct instar_error err;
+	const char *path = local_config_path(invocation, &err);
+	struct config *config = path ? config_load_folders(path, &err) : NULL;
+
+	if (path && !config)
+		return exit_with(STATUS_USAGE, &err);
+	local_put_plugins(&text, config ? config->plugin_dir : NULL, invocation->options[OPTION_JSON] != NULL);
+	print(&text);
+	if (config)
+		config_free(config);
+	return STATUS_DONE;
+}
+
+static int put_setup(const struct pipeline_config *pipeline, struct instar_buffer *script, struct instar_error *err)
+{
+	const struct instar_source_options options = {
+		.size = sizeof(options),
+		.settings = &pipeline->source.connector.settings,
+		.pipeline = pipeline->name,
+		.tables = pipeline->source.tables,
+		.exclude = pipeline->source.exclude,
+	};
+	struct loaded_plugin loaded;
+
+	if (loader_open(pipeline->source.connector.library, &loaded, err) < 0 ||
+		(loaded.reader.setup_script && loaded.reader.setup_script(&options, script, err) < 0))
+		return instar_context(err, "pipeline %s: source", pipeline->name);
+	return 0;
+}
+
+enum status local_check(const struct invocation *invocation)
+{
+	const char *only = invocation->arguments[0];
+	struct instar_buffer script = { 0 };
+	struct instar_error err;
+	enum status status = STATUS_USAGE;
+
+	if (!invocation->options[OPTION_SQL]) {
+		instar_fail(&err, INSTAR_HALT, "this version has only: instar check --sql");
+		return exit_with(STATUS_USAGE, &err);
+	}
+	const char *path = local_config_path(invocation, &err);
+	struct config *config = path ? config_load(path, &err) : NULL;
+	if (!config)
+		return exit_with(STATUS_USAGE, &err);
+	instar_fail(&err, INSTAR_HALT, "%s has no pipeline %s", config->path, only ? only : "at all");
+	for (size_t i = 0; status != STATUS_FAILED && i < config->pipeline_count; i++) {
+		if (!only || instar_same(only, config->pipelines[i].name))
+			status = put_setup(&config->pipelines[i], &script, &err) < 0 ? STATUS_FAILED : STATUS_DONE;
+	}
+	config_free(config);
+	if (status != STATUS_DONE)
+		instar_buffer_clear(&script);
+	print(&script);
+	return status == STATUS_DONE ? status : exit_with(status, &err);
+}

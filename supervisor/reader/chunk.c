@@ -1,0 +1,142 @@
+/* chunk.c - read a chunk into a file, in a thread, while the stream goes on */
+#include "reader/reader.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/eventfd.h>
+
+enum {
+	DRAIN_BYTES = 256 * 1024
+};
+
+json_t *chunk_key_of(const struct instar_table *table, const struct instar_value *image)
+{
+	json_t *key = json_array();
+
+	for (size_t i = 0; i < table->key.count; i++) {
+		const struct instar_value *value =
+			&image[instar_table_column(table, table->key.items[i]) - table->columns];
+
+		json_array_append_new(key, json_stringn(value->data, value->length));
+	}
+	return key;
+}
+
+static int take_row(struct instar_chunk *chunk, const struct instar_value *values, struct instar_error *err)
+{
+	const struct instar_table *table = chunk->request.table;
+
+	if (++chunk->rows == chunk->request.row_limit)
+		chunk->last_key = chunk_key_of(table, values);
+	if (instar_batch_add_row(
+		    &chunk->batch, table, &(struct instar_row){ .op = INSTAR_READ, .after = values }, err) < 0)
+		return -1;
+	return chunk->batch.length < DRAIN_BYTES ? 0 : batch_file_drain(&chunk->file, &chunk->batch, err);
+}
+
+static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
+{
+	const struct instar_reader *plugin = chunk->reader->plugin;
+
+	if (!chunk->copier &&
+		plugin->copier_open(&chunk->reader->worker->pipeline->source.connector.settings, &chunk->copier, err) <
+			0)
+		return -1;
+	if (batch_file_open(&chunk->file, chunk->path, O_RDWR | O_CREAT | O_TRUNC, err) < 0)
+		return -1;
+	instar_batch_start(&chunk->batch);
+	int outcome = plugin->read_chunk(chunk->copier, &chunk->request, &chunk->snapshot, err);
+	if (outcome != INSTAR_CHUNK_READ || !chunk->rows)
+		return outcome;
+	return batch_file_drain(&chunk->file, &chunk->batch, err) < 0 || batch_file_sync(&chunk->file, err) < 0
+		? -1
+		: outcome;
+}
+
+static void *run_thread(void *argument)
+{
+	struct instar_chunk *chunk = argument;
+	sigset_t all;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	chunk->outcome = read_into_file(chunk, &chunk->err);
+	atomic_store(&chunk->is_read, true);
+	eventfd_write(chunk->reader->copies.done_fd, 1);
+	return NULL;
+}
+
+struct instar_chunk *chunk_find_idle(struct instar_stream *reader)
+{
+	for (size_t i = 0; i < reader->worker->pipeline->source.copy_workers; i++) {
+		struct instar_chunk *chunk = &reader->copies.chunks[i];
+
+		if (chunk->in_use)
+			continue;
+		chunk->reader = reader;
+		snprintf(chunk->path, sizeof(chunk->path), "%s/" CHUNK_FOLDER "/reading-%zu",
+			reader->worker->pipeline->name, i);
+		return chunk;
+	}
+	return NULL;
+}
+
+static const struct instar_value *key_values(struct instar_arena *arena, const json_t *key)
+{
+	struct instar_value *values = key ? INSTAR_NEW(arena, struct instar_value, json_array_size(key)) : NULL;
+
+	for (size_t i = 0; values && i < json_array_size(key); i++)
+		values[i] = instar_value_of(instar_arena_text(arena, json_string_value(json_array_get(key, i))));
+	return values;
+}
+
+int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct instar_error *err)
+{
+	const struct instar_table *table = catalog_table(&chunk->reader->catalog, copy->table_id);
+	json_t *json = instar_table_to_json(table);
+
+	/* The catalog's version may be freed while the thread runs. */
+	chunk->version = catalog_version(json, table->change_id);
+	json_decref(json);
+	chunk->request = (struct instar_chunk_request){
+		.table = chunk->version->table,
+		.key = key_values(&chunk->arena, copy->scanned ? json_array_get(copy->rereads, 0) : copy->cursor),
+		.only_key = copy->scanned,
+		.row_limit = instar_table_is_keyed(table) && !copy->scanned ? copy->row_limit : 0,
+		.settle = !copy->is_settled,
+		.chunk = chunk,
+		.row = take_row,
+	};
+	chunk->in_use = true;
+	atomic_store(&chunk->is_read, false);
+	int code = pthread_create(&chunk->thread, NULL, run_thread, chunk);
+	chunk->is_reading = code == 0;
+	return code ? instar_fail(err, INSTAR_RETRY, "cannot start a thread: %s", strerror(code)) : 0;
+}
+
+bool chunk_collect(struct instar_chunk *chunk)
+{
+	if (!chunk->is_reading || !atomic_load(&chunk->is_read))
+		return false;
+	pthread_join(chunk->thread, NULL);
+	chunk->is_reading = false;
+	return true;
+}
+
+void chunk_release(struct instar_chunk *chunk)
+{
+	if (chunk->in_use)
+		remove(chunk->path);
+	batch_file_close(&chunk->file);
+	instar_buffer_free(&chunk->batch);
+	instar_buffer_free(&chunk->snapshot);
+	instar_arena_free(&chunk->arena);
+	catalog_version_free(chunk->version);
+	json_decref(chunk->last_key);
+	chunk->version = NULL;
+	chunk->last_key = NULL;
+	chunk->rows = 0;
+	chunk->in_use = false;
+}

@@ -1,0 +1,247 @@
+/* reader.c - the reader's loop, and what it offers its plugin */
+#include "reader/reader.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define REPORT_INTERVAL SECOND
+/* While something is under way, so that a lost broadcast or a retry costs little. */
+#define ACTIVE_INTERVAL (50 * MILLISECOND)
+/* By then it has got past whatever ended the last process. */
+#define STEADY_AFTER (500 * MILLISECOND)
+/* A backlog is read in larger pieces, which leaves the processor to the servers. */
+#define BACKLOG_PAUSE MILLISECOND
+
+static const struct instar_table *find_table(struct instar_stream *reader, uint64_t id)
+{
+	return catalog_table(&reader->catalog, id);
+}
+
+static const struct instar_table *table_at(struct instar_stream *reader, size_t index)
+{
+	return catalog_table_at(&reader->catalog, index);
+}
+
+static int take_row(struct instar_stream *reader, const struct instar_table *table, const struct instar_row *row,
+	struct instar_error *err)
+{
+	if (!table->selected)
+		return 0;
+	if (reader->copies.running.count && copies_see_row(reader, table, row, err) < 0)
+		return -1;
+	return outflow_add_row(reader, table, row, err);
+}
+
+uint64_t reader_mark(struct instar_stream *reader, bool thorough)
+{
+	reader->plugin->mark(reader->source, ++reader->nonce, thorough);
+	return reader->nonce;
+}
+
+static int take_marker(struct instar_stream *reader, uint64_t nonce, struct instar_error *err)
+{
+	if (nonce <= reader->first_nonce || nonce > reader->nonce)
+		return 0; /* an earlier process's */
+	if (reader->wait_nonce && nonce >= reader->wait_nonce)
+		reader->wait_nonce = 0;
+	reader->out.is_urgent = true;
+	return copies_see_marker(reader, nonce, err);
+}
+
+static int report(struct instar_stream *reader, struct instar_error *err)
+{
+	const struct outflow *out = &reader->out;
+	json_t *facts = json_object();
+
+	instar_json_set_flag(facts, "started", reader->source != NULL);
+	instar_json_set_flag(facts, "steady", reader->is_steady);
+	instar_json_set_flag(facts, "paused", reader->is_paused);
+	instar_json_set_id(facts, "end", out->end);
+	instar_json_set_id(facts, "change", out->end_change_id);
+	instar_json_set_id(facts, "served", reader->served_serial);
+	instar_json_set_id(facts, "journal_bytes", out->journal.size + reader->copies.held_size);
+	instar_json_set_text(facts, "position", out->last.origin.position);
+	instar_json_set_text(facts, "notice", reader->notice);
+	json_t *orders = link_ask(reader->worker, "reader", facts, err);
+	if (!orders)
+		return -1;
+	json_decref(reader->orders);
+	reader->orders = orders;
+	reader->reported_at = clock_steady();
+	reader->has_news = false;
+	return 0;
+}
+
+static void take_notice(struct instar_stream *reader, const char *text)
+{
+	struct instar_error ignored; /* the next report fails too */
+
+	free(reader->notice);
+	reader->notice = instar_strdup(text);
+	report(reader, &ignored);
+}
+
+static int follow_orders(struct instar_stream *reader, struct instar_error *err)
+{
+	uint64_t serial = instar_json_id(reader->orders, "wait");
+	uint64_t needed = instar_json_id(reader->orders, "needed");
+
+	if (serial > reader->wait_serial) {
+		reader->wait_serial = serial;
+		reader->wait_nonce = reader_mark(reader, true);
+	}
+	chunk_files_trim(reader);
+	/* The last batch stays, for its state. */
+	return journal_trim(&reader->out.journal, needed < reader->out.end ? needed : reader->out.end, err);
+}
+
+/* Only between transactions, and only while a target has something to take: else it would wait for itself. */
+static void check_limit(struct instar_stream *reader)
+{
+	const struct outflow *out = &reader->out;
+	bool is_full = !out->in_transaction && out->journal.size >= reader->worker->pipeline->journal_limit &&
+		instar_json_id(reader->orders, "passed") < out->written_end;
+
+	reader->has_news |= is_full != reader->is_paused;
+	reader->is_paused = is_full;
+}
+
+static int exchange(struct instar_stream *reader, struct instar_error *err)
+{
+	const struct outflow *out = &reader->out;
+
+	if (outflow_patience(out) <= 0 && outflow_release(reader, err) < 0)
+		return -1;
+	if (!reader->wait_nonce && !out->is_urgent && reader->served_serial != reader->wait_serial) {
+		reader->served_serial = reader->wait_serial;
+		reader->is_steady = true;
+		reader->has_news = true;
+	}
+	bool is_due = clock_steady() - reader->reported_at >= REPORT_INTERVAL;
+	if (is_due)
+		outflow_heartbeat(&reader->out);
+	if (!link_listen(reader->worker) && !reader->has_news && !is_due)
+		return 0;
+	return report(reader, err) < 0 ? -1 : follow_orders(reader, err);
+}
+
+static void rest(struct instar_stream *reader)
+{
+	int descriptor = reader->plugin->descriptor(reader->source);
+	bool is_active = reader->wait_nonce || reader->is_paused || !reader->is_steady || descriptor < 0 ||
+		json_array_size(json_object_get(reader->orders, "wants"));
+	int64_t timeout = is_active ? ACTIVE_INTERVAL : REPORT_INTERVAL;
+
+	if (outflow_patience(&reader->out) < timeout)
+		timeout = outflow_patience(&reader->out);
+	if (reader->out.is_busy && timeout > BACKLOG_PAUSE)
+		timeout = BACKLOG_PAUSE;
+	if (reader->out.is_busy || reader->is_paused)
+		descriptor = -1;
+	if (!reader->has_news)
+		worker_sleep(
+			reader->worker, descriptor, reader->out.in_transaction ? -1 : reader->copies.done_fd, timeout);
+}
+
+static int loop(struct instar_stream *reader, struct instar_error *err)
+{
+	int64_t started_at = clock_steady();
+
+	while (!worker_must_stop()) {
+		check_limit(reader);
+		int more = reader->is_paused ? 0 : reader->plugin->read(reader->source, err);
+
+		if (more < 0 || exchange(reader, err) < 0)
+			return -1;
+		if (!reader->out.in_transaction && schedule_copies(reader, err) < 0)
+			return -1;
+		if (reader->plugin->tend(reader->source, err) < 0)
+			return -1;
+		if (!reader->is_steady && clock_steady() - started_at > STEADY_AFTER) {
+			reader->is_steady = true;
+			reader->has_news = true;
+		}
+		if (!more)
+			rest(reader);
+	}
+	return outflow_release(reader, err);
+}
+
+static int open_source(struct instar_stream *reader, struct instar_error *err)
+{
+	const struct worker *worker = reader->worker;
+	const struct instar_host host = {
+		.size = sizeof(host),
+		.stream = reader,
+		.table = find_table,
+		.table_at = table_at,
+		.begin = outflow_begin,
+		.row = take_row,
+		.change = schema_change,
+		.marker = take_marker,
+		.commit = outflow_commit,
+		.notice = take_notice,
+	};
+	const struct instar_source_options options = {
+		.size = sizeof(options),
+		.settings = &worker->pipeline->source.connector.settings,
+		.pipeline = worker->pipeline->name,
+		.journal_id = worker->journal_id,
+		.token = reader->out.token.length ? instar_buffer_text(&reader->out.token) : NULL,
+		.whole_rows = instar_json_flag(worker->setup, "whole_rows"),
+		.tables = worker->pipeline->source.tables,
+		.exclude = worker->pipeline->source.exclude,
+	};
+
+	if (reader->plugin->open(&options, &host, &reader->source, err) < 0)
+		return -1;
+	reader->has_news = true;
+	return options.token ? reader->plugin->confirm(reader->source, options.token, err) : 0;
+}
+
+/* Writers may go on with the journal from here, whether or not the source can be reached. */
+static int recover(struct instar_stream *reader, struct instar_error *err)
+{
+	json_t *copies = NULL;
+	int rc = outflow_open(reader, &copies, err) < 0 ? -1 : copies_open(reader, copies, err);
+
+	json_decref(copies);
+	if (rc < 0)
+		return -1;
+	json_t *reply =
+		link_ask(reader->worker, "rewind", json_pack("{sI}", "change", (json_int_t)reader->out.change_id), err);
+	if (!reply)
+		return -1;
+	json_decref(reply);
+	if (catalog_load(&reader->catalog, reader->worker, reader->out.change_id, err) < 0 ||
+		schema_reselect(reader, err) < 0)
+		return -1;
+	return outflow_release(reader, err) < 0 ? -1 : report(reader, err);
+}
+
+int reader_run(struct worker *worker)
+{
+	struct instar_stream reader = { .worker = worker, .plugin = &worker->plugin.reader };
+	struct instar_error err;
+
+	reader.first_nonce = (uint64_t)clock_wall() << 8;
+	reader.nonce = reader.first_nonce;
+	int rc = recover(&reader, &err) < 0 || open_source(&reader, &err) < 0 ? -1 : loop(&reader, &err);
+	if (rc < 0) {
+		json_t *facts = json_object();
+
+		instar_json_set_id(facts, "end", reader.out.end);
+		instar_json_set_id(facts, "change", reader.out.end_change_id);
+		worker_report_end(worker, err.kind == INSTAR_RETRY ? ENDING_RETRY : ENDING_HALT, &err, facts);
+	}
+	if (reader.source)
+		reader.plugin->close(reader.source);
+	copies_close(&reader);
+	outflow_close(&reader.out);
+	catalog_free(&reader.catalog);
+	json_decref(reader.orders);
+	free(reader.notice);
+	return rc;
+}

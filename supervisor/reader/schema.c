@@ -1,0 +1,258 @@
+/* schema.c - make versions of the tables that a plugin reports, and put them in the history and the stream */
+#include "reader/reader.h"
+
+#include <string.h>
+
+static struct instar_names with_name(
+	struct instar_arena *arena, const struct instar_names *names, const char *former, const char *current)
+{
+	struct instar_names longer = { INSTAR_NEW(arena, const char *, names->count + 1), names->count };
+
+	if (instar_same(former, current) || instar_names_contain(names, former))
+		return *names;
+	for (size_t i = 0; i < names->count; i++)
+		longer.items[i] = names->items[i];
+	longer.items[longer.count++] = former;
+	return longer;
+}
+
+static const char *qualified(struct instar_arena *arena, const struct instar_table *table)
+{
+	return instar_arena_printf(arena, "%s.%s", table->namespace, table->name);
+}
+
+static void annotate_column(const struct worker *worker, struct instar_arena *arena, const struct instar_table *before,
+	const struct instar_table *table, struct instar_column *column)
+{
+	column->former_names = (struct instar_names){ 0 };
+	for (size_t i = 0; before && i < before->column_count; i++) {
+		const struct instar_column *old = &before->columns[i];
+
+		if (old->id == column->id)
+			column->former_names = with_name(arena, &old->former_names, old->name, column->name);
+	}
+	column->omitted = selection_omits(worker, table, column);
+}
+
+/* The plugin's table, with what the host knows of it. */
+static struct instar_table *annotate(
+	const struct worker *worker, struct instar_arena *arena, const struct instar_table_change *change)
+{
+	const struct instar_table *before = change->before;
+	struct instar_table *table = INSTAR_NEW(arena, struct instar_table, 1);
+
+	*table = *change->after;
+	table->version = before ? before->version : 0;
+	table->created_later = before ? before->created_later : !change->discovered;
+	table->former_names = before
+		? with_name(arena, &before->former_names, qualified(arena, before), qualified(arena, table))
+		: (struct instar_names){ 0 };
+	table->selected =
+		selection_has_table(worker, table) && (worker->pipeline->source.new_tables || !table->created_later);
+	table->columns = INSTAR_NEW(arena, struct instar_column, table->column_count);
+	for (size_t i = 0; i < table->column_count; i++) {
+		table->columns[i] = change->after->columns[i];
+		annotate_column(worker, arena, before, table, &table->columns[i]);
+	}
+	return table;
+}
+
+static int check_key(const struct instar_table *table, struct instar_error *err)
+{
+	for (size_t i = 0; table->selected && i < table->column_count; i++) {
+		const struct instar_column *column = &table->columns[i];
+
+		if (!column->omitted || !instar_ids_contain(&table->key, column->id))
+			continue;
+		instar_fail(err, INSTAR_HALT, "the source's \"omit\" names \"%s\", which is in the key of %s.%s",
+			column->name, table->namespace, table->name);
+		return instar_hint(err, "Rows cannot be told apart without it. Change \"omit\", or exclude the table.");
+	}
+	return 0;
+}
+
+static bool is_visible(const struct instar_table *table)
+{
+	return table && !table->hidden;
+}
+
+/* Whether somebody has changed a table that is replicated, so that policies apply. */
+static bool is_ddl(const struct instar_table_change *change)
+{
+	if (!is_visible(change->before))
+		return change->after && change->after->selected && !change->discovered;
+	return change->before->selected && (!is_visible(change->after) || change->after->selected);
+}
+
+static bool has_new_shape(const struct instar_difference *differences, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (differences[i].kind != INSTAR_TRUNCATED && differences[i].kind != INSTAR_PARTITIONS_CHANGED)
+			return true;
+	}
+	return false;
+}
+
+static bool is_unchanged(const struct instar_table_change *change, const json_t *after)
+{
+	if (!change->before || !change->after)
+		return !change->before && !change->after;
+	if (change->after->selected &&
+		(change->truncated || change->rows_added || change->rows_removed || change->effect_count))
+		return false;
+	json_t *before = instar_table_to_json(change->before);
+	bool same = json_equal(before, after);
+	json_decref(before);
+	return same;
+}
+
+/* An omitted column's default is as private as its values. */
+static void hide_omitted(struct instar_arena *arena, struct instar_table_change *change, struct instar_table *after)
+{
+	const struct instar_column_effect *effects = change->effects;
+	size_t count = change->effect_count;
+
+	change->effects = INSTAR_NEW(arena, struct instar_column_effect, count + after->column_count);
+	change->effect_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (instar_table_column(after, effects[i].column_id))
+			change->effects[change->effect_count++] = effects[i];
+	}
+	for (size_t i = 0; i < after->column_count; i++) {
+		struct instar_column *column = &after->columns[i];
+
+		if (column->omitted)
+			column->preset = (struct instar_default){ 0 };
+		for (size_t j = 0; change->before && j < change->before->column_count; j++) {
+			const struct instar_column *old = &change->before->columns[j];
+
+			if (old->id == column->id && old->omitted && !column->omitted)
+				change->effects[change->effect_count++] =
+					(struct instar_column_effect){ column->id, INSTAR_REWRITTEN, NULL };
+		}
+	}
+}
+
+/* Appends the table's entry for the history, unless nothing has changed. */
+static int add_entry(struct instar_stream *reader, struct instar_arena *arena,
+	const struct instar_table_change *reported, bool by_configuration, json_t *entries, struct instar_error *err)
+{
+	struct instar_table_change change = *reported;
+	struct instar_table *after = NULL;
+	struct instar_difference *differences;
+
+	change.before = catalog_table(&reader->catalog, change.table_id);
+	if (change.after) {
+		after = annotate(reader->worker, arena, &change);
+		change.after = after;
+		hide_omitted(arena, &change, after);
+		if (check_key(after, err) < 0)
+			return -1;
+	}
+	size_t count = instar_change_differences(arena, &change, &differences);
+	bool is_version = is_visible(after) && has_new_shape(differences, count);
+	bool is_statement = count && is_ddl(&change) && !by_configuration;
+	if (is_version)
+		after->version++;
+	if (after && after->selected && change.before && !change.before->selected) {
+		change.rows_added = true;
+		is_version = true;
+	}
+
+	json_t *table = after ? instar_table_to_json(after) : NULL;
+	if (is_unchanged(&change, table)) {
+		json_decref(table);
+		return 0;
+	}
+	json_t *entry = instar_table_change_to_json(&change);
+	const struct instar_table *named = after ? after : change.before;
+	if (table)
+		json_object_set_new(entry, "after", table);
+	instar_json_set_text(entry, "name", qualified(arena, named));
+	instar_json_set_text(entry, "short_name", named->in_default_namespace ? named->name : NULL);
+	instar_json_set_flag(entry, "ddl", is_statement);
+	instar_json_set_flag(entry, "listed", is_version && after->selected);
+	json_array_append_new(entries, entry);
+	return 0;
+}
+
+static void adopt_entries(struct instar_stream *reader, const json_t *entries, uint64_t change_id)
+{
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+		struct instar_arena arena = { 0 };
+		struct instar_table_change change = instar_table_change_from_json(&arena, entry);
+		struct table_version *after = catalog_version(json_object_get(entry, "after"), change_id);
+		struct table_version *before = catalog_replace(&reader->catalog, change.table_id, after);
+
+		change.before = before ? before->table : NULL;
+		change.after = after ? after->table : NULL;
+		copies_see_change(reader, &change);
+		catalog_version_free(before);
+		instar_arena_free(&arena);
+	}
+}
+
+static int record(struct instar_stream *reader, const char *statement, json_t *entries, struct instar_error *err)
+{
+	struct instar_origin origin = reader->out.current.origin;
+	json_t *request = json_pack("{sO}", "tables", entries);
+	char position[INSTAR_POSITION_SIZE];
+
+	origin.ordinal++;
+	instar_position_text(&origin, position);
+	instar_json_set_text(request, "position", position);
+	instar_json_set_int(request, "time", origin.time);
+	instar_json_set_text(request, "statement", statement);
+	json_t *reply = link_ask(reader->worker, "record", request, err);
+	if (!reply)
+		return -1;
+	reader->out.change_id = instar_json_id(reply, "id");
+	json_decref(reply);
+	outflow_add(reader, &(struct instar_event){ .kind = INSTAR_EVENT_CHANGE, .subject = reader->out.change_id });
+	adopt_entries(reader, entries, reader->out.change_id);
+	return 0;
+}
+
+static int take_change(struct instar_stream *reader, const struct instar_change *change, bool by_configuration,
+	struct instar_error *err)
+{
+	struct instar_arena arena = { 0 };
+	json_t *entries = json_array();
+	int rc = 0;
+
+	for (size_t i = 0; rc == 0 && i < change->table_count; i++)
+		rc = add_entry(reader, &arena, &change->tables[i], by_configuration, entries, err);
+	if (rc == 0 && json_array_size(entries))
+		rc = record(reader, change->statement, entries, err);
+	json_decref(entries);
+	instar_arena_free(&arena);
+	return rc;
+}
+
+int schema_change(struct instar_stream *reader, const struct instar_change *change, struct instar_error *err)
+{
+	return take_change(reader, change, false, err);
+}
+
+int schema_reselect(struct instar_stream *reader, struct instar_error *err)
+{
+	enum {
+		TABLES_PER_CHANGE = 50
+	};
+
+	for (size_t next = 0; next < reader->catalog.versions.count;) {
+		struct instar_table_change tables[TABLES_PER_CHANGE];
+		struct instar_change change = { .tables = tables };
+		const struct instar_table *table;
+
+		while (change.table_count < TABLES_PER_CHANGE && (table = catalog_table_at(&reader->catalog, next++)))
+			tables[change.table_count++] = (struct instar_table_change){
+				.table_id = table->id, .after = table, .discovered = true
+			};
+		outflow_begin(reader, NULL);
+		if (take_change(reader, &change, true, err) < 0 || outflow_commit(reader, NULL, err) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,160 @@
+/* status.c - how a pipeline stands, from what its workers have reported */
+#include "service/service.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+static enum state state_of(const struct child *child)
+{
+	enum mode mode = child->pipeline->mode;
+
+	if (mode == MODE_STOP || (mode == MODE_QUIESCE && child->target))
+		return mode == MODE_STOP ? STATE_STOPPED : STATE_QUIESCED;
+	if (child->trouble != STATE_STARTING || !child->is_started)
+		return child->trouble;
+	/* A new pipeline has not looked for tables until its first transaction. */
+	if (!child->target && !child->pipeline->end)
+		return STATE_STARTING;
+	return instar_json_id(child->facts, "want_count") ? STATE_SNAPSHOTTING : STATE_RUNNING;
+}
+
+static struct standing standing_of(const struct child *child)
+{
+	return (struct standing){
+		.state = state_of(child),
+		.stops_pipeline = !child->target || child->target->halt_scope != SCOPE_TARGET ||
+			child->halted_verdict == VERDICT_HALT_SOURCE || child->halted_verdict == VERDICT_QUIESCE,
+		.is_drained = child->is_started &&
+			(instar_json_flag(child->facts, "held") || child_passed(child) >= child->pipeline->end),
+	};
+}
+
+enum state status_of_pipeline(struct pipeline *pipeline)
+{
+	size_t count = pipeline->config->target_count;
+	struct standing *targets = instar_zalloc(count * sizeof(*targets));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct child *writer = &pipeline->writers[i];
+
+		targets[i] = standing_of(writer);
+		/* The end that is known may be older than the place where another has halted. */
+		for (size_t j = 0; j < count && !instar_json_flag(writer->facts, "held"); j++) {
+			if (child_is_resting(&pipeline->writers[j]) &&
+				place_is_after(child_place(&pipeline->writers[j]), child_place(writer)))
+				targets[i].is_drained = false;
+			if (pipeline->writers[j].halted_change > instar_json_id(writer->facts, "change"))
+				targets[i].is_drained = false;
+		}
+	}
+	enum state state = policy_pipeline_state(pipeline->mode, standing_of(&pipeline->reader), targets, count);
+	free(targets);
+	return state;
+}
+
+bool status_has_halt(struct pipeline *pipeline)
+{
+	for (size_t i = 0; i < pipeline_child_count(pipeline); i++) {
+		if (child_is_resting(pipeline_child(pipeline, i)) ||
+			json_array_size(pipeline_child(pipeline, i)->suspended))
+			return true;
+	}
+	return false;
+}
+
+static void put_reason(struct instar_buffer *text, const char *reason)
+{
+	if (reason)
+		instar_buffer_printf(text, "%s%s", text->length ? "\n" : "", reason);
+}
+
+static void put_reasons_of(const struct child *child, struct instar_buffer *text)
+{
+	put_reason(text, child->reason);
+	for (size_t i = 0; i < json_array_size(child->suspended); i++)
+		put_reason(text, instar_json_text(json_array_get(child->suspended, i), "reason"));
+	if (instar_json_flag(child->facts, "paused") && child->is_started)
+		put_reason(text,
+			"source: paused, as the journal has reached \"journal_limit\". Nothing is dropped: the source keeps "
+			"its log until the slowest target catches up, or the limit is raised.");
+}
+
+void status_put_reasons(struct pipeline *pipeline, struct instar_buffer *text)
+{
+	if (pipeline->mode != MODE_RUN) {
+		instar_buffer_printf(text, "%s by command. To go on: instar %s %s",
+			pipeline->mode == MODE_STOP ? "stopped" : "quiesced",
+			pipeline->mode == MODE_STOP ? "start" : "resume", pipeline->config->name);
+		return;
+	}
+	for (size_t i = 0; i < pipeline_child_count(pipeline); i++)
+		put_reasons_of(pipeline_child(pipeline, i), text);
+}
+
+static json_t *text_or_null(struct instar_buffer *text)
+{
+	return text->length ? json_string(instar_buffer_text(text)) : json_null();
+}
+
+static json_t *child_to_json(const struct child *child, enum state state)
+{
+	struct instar_buffer reasons = { 0 };
+	const char *position = instar_json_text(child->facts, "position");
+
+	put_reasons_of(child, &reasons);
+	json_t *json = json_pack("{ss so ss? so}", "state", policy_state_name(state), "pid",
+		child->pid && !child->is_ending ? json_integer(child->pid) : json_null(), "position",
+		position && position[0] ? position : NULL, "reason", text_or_null(&reasons));
+	instar_buffer_free(&reasons);
+	return json;
+}
+
+/* The age of the last transaction that it has, for as long as there are later ones. */
+static double lag_of(const struct child *writer)
+{
+	const char *latest = instar_json_text(writer->pipeline->reader.facts, "position");
+	const char *position = instar_json_text(writer->facts, "position");
+	int64_t time = instar_json_int(writer->facts, "time");
+
+	if (!time || !latest || !position || instar_position_compare(position, latest) >= 0 || clock_wall() < time)
+		return 0;
+	int64_t milliseconds = (clock_wall() - time) / MILLISECOND;
+	return (double)milliseconds / 1000;
+}
+
+static json_t *writer_to_json(const struct child *writer, enum state pipeline_state)
+{
+	const json_t *wants = json_object_get(writer->facts, "wants");
+	bool is_held = writer->is_started && instar_json_flag(writer->facts, "held") && pipeline_state == STATE_HALTED;
+	json_t *json = child_to_json(writer, is_held ? STATE_HALTED : state_of(writer));
+	json_t *copying = json_array();
+
+	for (size_t i = 0; i < json_array_size(wants); i++)
+		json_array_append(copying, json_object_get(json_array_get(wants, i), "name"));
+	json_object_update_new(json,
+		json_pack("{sf sI sI so}", "lag_seconds", lag_of(writer), "rows",
+			(json_int_t)instar_json_int(writer->facts, "rows"), "tables_to_copy",
+			(json_int_t)instar_json_int(writer->facts, "want_count"), "copying", copying));
+	return json;
+}
+
+json_t *status_to_json(struct pipeline *pipeline)
+{
+	enum state state = status_of_pipeline(pipeline);
+	struct instar_buffer reasons = { 0 };
+	json_t *source = child_to_json(&pipeline->reader, state_of(&pipeline->reader));
+	json_t *targets = json_object();
+
+	instar_json_set_text(source, "notice", instar_json_text(pipeline->reader.facts, "notice"));
+	for (size_t i = 0; i < pipeline->config->target_count; i++)
+		json_object_set_new(
+			targets, pipeline->writers[i].target->name, writer_to_json(&pipeline->writers[i], state));
+	status_put_reasons(pipeline, &reasons);
+	json_t *json =
+		json_pack("{ss so sI so so}", "state", policy_state_name(state), "reason", text_or_null(&reasons),
+			"journal_bytes", (json_int_t)instar_json_int(pipeline->reader.facts, "journal_bytes"), "source",
+			source, "targets", targets);
+	instar_buffer_free(&reasons);
+	return json;
+}

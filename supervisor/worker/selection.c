@@ -1,0 +1,91 @@
+/* selection.c - which tables and columns the source's patterns select */
+#include "worker/worker.h"
+
+#include <string.h>
+
+bool selection_matches(const char *pattern, const char *text)
+{
+	const char *after_star = NULL;
+	const char *starred = NULL;
+
+	while (*text) {
+		if (*pattern == '*') {
+			after_star = ++pattern;
+			starred = text;
+		} else if (*pattern == *text) {
+			pattern++;
+			text++;
+		} else if (after_star) {
+			pattern = after_star;
+			text = ++starred;
+		} else {
+			return false;
+		}
+	}
+	return pattern[strspn(pattern, "*")] == '\0';
+}
+
+/* A pattern with no dot means the default namespace. */
+static bool names_table(const char *pattern, const struct instar_table *table, const char *qualified)
+{
+	if (strchr(pattern, '.'))
+		return selection_matches(pattern, qualified);
+	return table->in_default_namespace && selection_matches(pattern, table->name);
+}
+
+static bool any_names_table(
+	const struct instar_names *patterns, const struct instar_table *table, const char *qualified)
+{
+	for (size_t i = 0; i < patterns->count; i++) {
+		if (names_table(patterns->items[i], table, qualified))
+			return true;
+	}
+	return false;
+}
+
+bool selection_has_table(const struct worker *worker, const struct instar_table *table)
+{
+	const struct source_config *source = &worker->pipeline->source;
+	struct instar_arena arena = { 0 };
+	const char *qualified = instar_arena_printf(&arena, "%s.%s", table->namespace, table->name);
+	bool selected = !table->hidden &&
+		(!source->tables.count || any_names_table(&source->tables, table, qualified)) &&
+		!any_names_table(&source->exclude, table, qualified);
+
+	instar_arena_free(&arena);
+	return selected;
+}
+
+/* Privacy errs on the safe side: a rule binds every name that the table has had, in any namespace. */
+static bool ever_named(struct instar_arena *arena, const char *pattern, const struct instar_table *table)
+{
+	for (size_t i = 0; i <= table->former_names.count; i++) {
+		const char *name = i ? table->former_names.items[i - 1]
+				     : instar_arena_printf(arena, "%s.%s", table->namespace, table->name);
+
+		if (selection_matches(pattern, name) || selection_matches(pattern, strchr(name, '.') + 1))
+			return true;
+	}
+	return false;
+}
+
+bool selection_omits(const struct worker *worker, const struct instar_table *table, const struct instar_column *column)
+{
+	const struct instar_names *patterns = &worker->pipeline->source.omit;
+	struct instar_arena arena = { 0 };
+	bool omits = false;
+
+	for (size_t i = 0; i < patterns->count && !omits; i++) {
+		const char *dot = strrchr(patterns->items[i], '.');
+		bool names_column = selection_matches(dot + 1, column->name);
+
+		for (size_t j = 0; j < column->former_names.count; j++)
+			names_column |= selection_matches(dot + 1, column->former_names.items[j]);
+		omits = names_column &&
+			ever_named(&arena,
+				instar_arena_bytes(&arena, patterns->items[i], (size_t)(dot - patterns->items[i])),
+				table);
+	}
+	instar_arena_free(&arena);
+	return omits;
+}

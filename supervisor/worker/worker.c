@@ -1,0 +1,124 @@
+/* worker.c - the start and the end of a worker process */
+#include "worker/worker.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "reader/reader.h"
+#include "writer/writer.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t stop_requested;
+
+static void request_stop(int signal_number)
+{
+	(void)signal_number;
+	stop_requested = 1;
+}
+
+bool worker_must_stop(void)
+{
+	return stop_requested;
+}
+
+void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds)
+{
+	struct pollfd watched[] = {
+		{ .fd = sockets_descriptor(worker->broadcasts), .events = POLLIN },
+		{ .fd = first_fd, .events = POLLIN },
+		{ .fd = second_fd, .events = POLLIN },
+	};
+	struct timespec timeout = { microseconds / SECOND, microseconds % SECOND * 1000 };
+	sigset_t stop_signal;
+	sigset_t before;
+
+	/* The signal must not slip in between the look at the flag and the sleep. */
+	sigemptyset(&stop_signal);
+	sigaddset(&stop_signal, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &stop_signal, &before);
+	if (microseconds > 0 && !stop_requested)
+		ppoll(watched, INSTAR_COUNT(watched), &timeout, &before);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void worker_report_end(struct worker *worker, enum ending ending, const struct instar_error *cause, json_t *facts)
+{
+	struct instar_buffer reason = { 0 };
+	struct instar_error err;
+
+	log_put_error(&reason, cause);
+	instar_json_set_text(facts, "reason", instar_buffer_text(&reason));
+	instar_json_set_int(facts, "ending", ending);
+	json_t *reply = link_ask(worker, "end", facts, &err);
+	if (!reply)
+		log_line("%s: %s", worker->pipeline->name, instar_buffer_text(&reason));
+	json_decref(reply);
+	instar_buffer_free(&reason);
+}
+
+static void take_signals(void)
+{
+	struct sigaction stop = { .sa_handler = request_stop, .sa_flags = SA_RESTART };
+	struct sigaction ignore = { .sa_handler = SIG_IGN };
+
+	sigaction(SIGTERM, &stop, NULL);
+	/* A terminal sends these to the whole group; the supervisor decides what follows. */
+	sigaction(SIGINT, &ignore, NULL);
+	sigaction(SIGHUP, &ignore, NULL);
+	sigaction(SIGPIPE, &ignore, NULL);
+	sigaction(SIGXFSZ, &ignore, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_NAME, "instar");
+}
+
+static int read_setup(struct worker *worker, struct instar_error *err)
+{
+	FILE *file = fdopen(WORKER_SETUP_FD, "r");
+
+	if (file) {
+		worker->setup = json_loadf(file, 0, NULL);
+		fclose(file);
+	}
+	/* The supervisor may have died before this process asked to die with it. */
+	if (!worker->setup || instar_json_int(worker->setup, "supervisor") != getppid())
+		return instar_fail(err, INSTAR_HALT, "a worker is only started by \"instar run\"");
+	worker->pipeline = config_pipeline_from_json(&worker->arena, json_object_get(worker->setup, "pipeline"));
+	worker->journal_id = instar_json_text(worker->setup, "journal_id");
+	for (size_t i = 0; i < worker->pipeline->target_count; i++) {
+		if (instar_same(worker->pipeline->targets[i].name, instar_json_text(worker->setup, "target")))
+			worker->target = &worker->pipeline->targets[i];
+	}
+	return 0;
+}
+
+static int run(struct worker *worker)
+{
+	const struct connector_config *connector =
+		worker->target ? &worker->target->connector : &worker->pipeline->source.connector;
+	struct instar_error err;
+
+	if (loader_open(connector->library, &worker->plugin, &err) == 0)
+		return worker->target ? writer_run(worker) : reader_run(worker);
+	worker_report_end(worker, ENDING_RETRY, &err, json_object());
+	return -1;
+}
+
+int worker_main(void)
+{
+	struct worker worker = { 0 };
+	struct instar_error err;
+	int rc = -1;
+
+	take_signals();
+	if (read_setup(&worker, &err) == 0 && link_open(&worker, &err) == 0)
+		rc = run(&worker);
+	else
+		log_line("%s", err.message);
+	link_close(&worker);
+	json_decref(worker.setup);
+	instar_arena_free(&worker.arena);
+	return rc < 0 ? 1 : 0;
+}

@@ -1,0 +1,66 @@
+/* worker.h - what a reader and a writer process have in common */
+#ifndef WORKER_H
+#define WORKER_H
+
+#include "base/protocol.h"
+#include "base/sockets.h"
+#include "config/config.h"
+#include "loader/loader.h"
+
+struct worker {
+	struct instar_arena arena;
+	json_t *setup; /* from the supervisor */
+	const struct pipeline_config *pipeline;
+	const struct target_config *target; /* NULL in the reader */
+	const char *journal_id;
+	struct loaded_plugin plugin;
+
+	nng_socket control;
+	nng_socket broadcasts;
+	size_t topic_length;
+	struct instar_map announced; /* recent schema changes as JSON, by id */
+};
+
+/* worker.c */
+int worker_main(void); /* returns the exit status */
+bool worker_must_stop(void);
+/* Sleeps until a broadcast comes, one of the descriptors is readable, a signal arrives or the time is up. */
+void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds);
+/* Tells the supervisor why this process is about to end. Takes `facts`. */
+void worker_report_end(struct worker *worker, enum ending ending, const struct instar_error *cause, json_t *facts);
+
+/* link.c */
+int link_open(struct worker *worker, struct instar_error *err);
+void link_close(struct worker *worker);
+/* Takes `request`. NULL on failure. */
+json_t *link_ask(struct worker *worker, const char *what, json_t *request, struct instar_error *err);
+/* Takes in the broadcasts that have come, and returns whether there were any. */
+bool link_listen(struct worker *worker);
+/* A schema change: from its broadcast, or if that was missed by asking. */
+json_t *link_change(struct worker *worker, uint64_t id, struct instar_error *err);
+
+/* catalog.c: the source's tables as of one place in the stream */
+struct catalog {
+	struct instar_map versions; /* of struct table_version */
+};
+
+struct table_version {
+	struct instar_arena arena;
+	struct instar_table *table;
+};
+
+struct table_version *catalog_version(const json_t *table, uint64_t change_id); /* NULL for NULL */
+void catalog_version_free(struct table_version *version);
+int catalog_load(struct catalog *catalog, struct worker *worker, uint64_t change_id, struct instar_error *err);
+const struct instar_table *catalog_table(const struct catalog *catalog, uint64_t id);
+const struct instar_table *catalog_table_at(const struct catalog *catalog, size_t index);
+/* A NULL version removes the table. Returns the former one, for the caller to free. */
+struct table_version *catalog_replace(struct catalog *catalog, uint64_t id, struct table_version *version);
+void catalog_free(struct catalog *catalog);
+
+/* selection.c: the source's `tables`, `exclude` and `omit` */
+bool selection_matches(const char *pattern, const char *text);
+bool selection_has_table(const struct worker *worker, const struct instar_table *table);
+bool selection_omits(const struct worker *worker, const struct instar_table *table, const struct instar_column *column);
+
+#endif

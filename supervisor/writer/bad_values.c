@@ -1,0 +1,135 @@
+/* bad_values.c - values that a target's column cannot hold, and `on_bad_value` */
+#include "writer/writer.h"
+
+#include <instar/value.h>
+
+#include <string.h>
+
+#define REJECTED_TABLE "_instar_rejected"
+
+static const char *const rejected_columns[] = { "source_table", "position", "operation", "reason", "data" };
+
+static bool is_bad(const struct bound_table *bound, const struct instar_value *image, size_t position)
+{
+	const struct instar_target_column *column = &bound->shape->columns[position];
+
+	if (!bound->limits[position] || image[position].state == INSTAR_UNCHANGED)
+		return false;
+	if (image[position].state == INSTAR_NULL)
+		return instar_target_column_refuses_null(column);
+	return bound->limits[position] != &column->source_type &&
+		!instar_value_fits(&column->source_type, &image[position], bound->limits[position]);
+}
+
+/* Returns the first column whose bad value stands, or NULL. With `nulling`, those that can be are made NULL. */
+static const struct instar_target_column *screen(
+	const struct bound_table *bound, struct instar_value *image, bool only_key, bool nulling)
+{
+	const struct instar_target_table *table = bound->shape;
+
+	for (size_t i = 0; image && i < table->column_count; i++) {
+		const struct instar_target_column *column = &table->columns[i];
+		bool is_key = instar_ids_contain(&table->key, column->slot);
+
+		if ((only_key && !is_key) || !is_bad(bound, image, i))
+			continue;
+		if (!nulling || is_key || instar_target_column_refuses_null(column))
+			return column;
+		image[i] = instar_value_of(NULL);
+	}
+	return NULL;
+}
+
+static int open_rejected(struct writer *writer, struct instar_error *err)
+{
+	static const struct instar_type text = { .kind = INSTAR_TEXT };
+	struct instar_arena *arena = &writer->rejected_arena;
+	struct instar_target_table *table = INSTAR_NEW(arena, struct instar_target_table, 1);
+	struct instar_target_table *existing;
+
+	*table = (struct instar_target_table){
+		.id = UINT64_MAX,
+		.name = REJECTED_TABLE,
+		.columns = INSTAR_NEW(arena, struct instar_target_column, INSTAR_COUNT(rejected_columns)),
+		.column_count = INSTAR_COUNT(rejected_columns),
+	};
+	for (uint32_t i = 0; i < table->column_count; i++) {
+		table->columns[i] = (struct instar_target_column){ .slot = i + 1,
+			.name = rejected_columns[i],
+			.type = writer->plugin->type_for(arena, NULL, &text),
+			.role = INSTAR_FOLLOWING };
+	}
+	writer->rejected = table;
+	if (writer->plugin->describe(writer->target, arena, NULL, REJECTED_TABLE, &existing, err) < 0)
+		return -1;
+	struct instar_step create = { .kind = INSTAR_CREATE_TABLE, .table = table };
+	return existing ? 0 : tables_alter(writer, &(struct instar_plan){ .steps = &create, .step_count = 1 }, err);
+}
+
+static void put_row(
+	struct instar_buffer *json, const struct instar_target_table *table, const struct instar_value *image)
+{
+	instar_buffer_char(json, '{');
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (image[i].state == INSTAR_UNCHANGED)
+			continue;
+		instar_buffer_put(json, json->length > 1 ? "," : "");
+		instar_json_string(json, table->columns[i].name, strlen(table->columns[i].name));
+		instar_buffer_char(json, ':');
+		instar_value_json(json, &table->columns[i].source_type, &image[i]);
+	}
+	instar_buffer_char(json, '}');
+}
+
+static int set_aside(struct writer *writer, const struct bound_table *bound, const struct instar_row *row,
+	const char *reason, struct instar_error *err)
+{
+	struct instar_buffer data = { 0 };
+	char position[INSTAR_POSITION_SIZE];
+
+	if (!writer->rejected && open_rejected(writer, err) < 0)
+		return -1;
+	instar_position_text(&writer->origin, position);
+	put_row(&data, bound->shape, row->after);
+	const struct instar_value values[] = { instar_value_of(bound->binding->source_name), instar_value_of(position),
+		instar_value_of(rows_op_name(row->op)), instar_value_of(reason),
+		instar_value_of(instar_buffer_text(&data)) };
+	int rc = rows_write(
+		writer, writer->rejected, &(struct instar_row){ .op = INSTAR_INSERT, .after = values }, true, err);
+	instar_buffer_free(&data);
+	return rc;
+}
+
+int bad_values_screen(struct writer *writer, const struct bound_table *bound, struct instar_row *row,
+	struct instar_value *before, struct instar_value *after, struct instar_error *err)
+{
+	enum bad_value_policy policy = writer->config->on_bad_value;
+	bool keyed = instar_target_is_keyed(bound->shape);
+	bool appends = bound->binding->write_mode == INSTAR_APPEND;
+
+	/* An old row that could not be written is not there to be found. */
+	if (!appends && screen(bound, before, keyed, policy == BAD_VALUE_SET_NULL)) {
+		row->before = NULL;
+		row->op = INSTAR_INSERT;
+	}
+	struct instar_value *image = appends && !after ? before : after;
+	const struct instar_target_column *column = screen(bound, image, false, policy == BAD_VALUE_SET_NULL);
+	if (!column)
+		return row->before || row->after;
+
+	const char *reason = instar_arena_printf(&writer->scratch,
+		"column \"%s\" is %s%s on the target, and cannot hold a value of %s", column->name, column->type,
+		column->not_null ? " NOT NULL" : "", column->source_type.native);
+	if (policy != BAD_VALUE_SET_ASIDE) {
+		instar_fail(err, INSTAR_HALT, "%s", reason);
+		return instar_hint(err, "Alter the column, or change \"on_bad_value\".");
+	}
+	if (set_aside(writer, bound, &(struct instar_row){ row->op, NULL, image }, reason, err) < 0)
+		return -1;
+
+	/* The row's earlier version would pass for the source's. */
+	if (appends || (!row->before && (!keyed || screen(bound, after, true, false))))
+		return 0;
+	*row = (struct instar_row){ .op = INSTAR_DELETE, .before = row->before ? row->before : after };
+	return 1;
+}

@@ -1,0 +1,121 @@
+/* claim.c - make way for a table's name on the target */
+#include "writer/writer.h"
+
+#include <inttypes.h>
+
+static const struct instar_binding *holder_of(struct writer *writer, const struct instar_target_table *table)
+{
+	struct instar_planner planner = tables_planner(writer, 0);
+
+	for (size_t i = 0; i < writer->tables.count; i++) {
+		const struct bound_table *bound = writer->tables.entries[i].value;
+		const struct instar_target_table *other = &bound->binding->table;
+
+		if (other->id != table->id && bound->binding->exists &&
+			instar_plan_same_name(&planner, other->name, table->name) &&
+			instar_plan_same_name(&planner, other->namespace, table->namespace))
+			return bound->binding;
+	}
+	return NULL;
+}
+
+static int rename_table(
+	struct writer *writer, const struct instar_target_table *table, const char *name, struct instar_error *err)
+{
+	struct instar_planner planner = tables_planner(writer, 0);
+	struct instar_target_table renamed = *table;
+	struct instar_plan plan = { 0 };
+
+	renamed.name = name;
+	instar_plan_steps(&planner, table, &renamed, false, &plan);
+	return tables_alter(writer, &plan, err);
+}
+
+/* Its indexes go, as their names may be wanted again. */
+int claim_set_aside(
+	struct writer *writer, const struct instar_target_table *table, int64_t time, struct instar_error *err)
+{
+	struct instar_planner planner = tables_planner(writer, time);
+	struct instar_target_table archived = *table;
+	struct instar_target_table *taken = &archived;
+	struct instar_plan plan = { 0 };
+
+	for (unsigned attempt = 0; taken; attempt++) {
+		archived.name = instar_plan_archived_name(&planner, table->name, attempt);
+		if (writer->plugin->describe(
+			    writer->target, &writer->scratch, table->namespace, archived.name, &taken, err) < 0)
+			return -1;
+	}
+	archived.index_count = 0;
+	archived.tracks_keys = false;
+	instar_plan_steps(&planner, table, &archived, false, &plan);
+	return tables_alter(writer, &plan, err);
+}
+
+/* The holder is about to be renamed by the same change, as in a swap. */
+static int park(struct writer *writer, struct table_job *other, struct instar_error *err)
+{
+	const char *spare = instar_arena_printf(&writer->scratch, "_instar_spare_%" PRIu64, other->change.table_id);
+
+	if (rename_table(writer, &other->draft->table, spare, err) < 0)
+		return -1;
+	other->draft->table.name = spare;
+	return 0;
+}
+
+/* Its source has been dropped, or is no longer followed. Returns 1 if it passes to the new table as it is. */
+static int displace(struct writer *writer, const struct table_job *job, const struct instar_binding *holder,
+	struct instar_error *err)
+{
+	const struct instar_rules *rules = &writer->config->rules;
+	struct instar_planner planner = tables_planner(writer, job->time);
+	bool may_alter = job->resync || (job->manner == MANNER_APPLY && rules->evolution != INSTAR_EVOLVE_NONE);
+	bool is_disposable = !holder->retired && rules->evolution == INSTAR_MIRROR &&
+		holder->write_mode == INSTAR_UPSERT && writer->config->on_destroy == DESTROY_APPLY;
+	struct instar_target_table *described = NULL;
+	struct instar_plan plan = { 0 };
+
+	if (may_alter && !writer->plugin->abilities->is_log &&
+		writer->plugin->describe(writer->target, &writer->scratch, holder->table.namespace, holder->table.name,
+			&described, err) < 0)
+		return -1;
+	if (described && is_disposable)
+		instar_plan_steps(&planner, &holder->table, NULL, false, &plan);
+	else if (described && claim_set_aside(writer, &holder->table, job->time, err) < 0)
+		return -1;
+	if (tables_alter(writer, &plan, err) < 0)
+		return -1;
+	if (holder->retired)
+		return tables_forget(writer, holder->table.id, err) < 0 ? -1 : !may_alter;
+
+	/* It stays on record as a table that has missed rows, and has none on the target. */
+	struct instar_binding bare = {
+		.table.id = holder->table.id, .source_name = holder->source_name, .detached = true
+	};
+	return tables_store(writer, &bare, err) < 0 ? -1 : !may_alter;
+}
+
+int claim_name(struct writer *writer, struct table_jobs *jobs, const struct table_job *job, struct instar_error *err)
+{
+	const struct instar_binding *holder = holder_of(writer, &job->draft->table);
+	struct instar_planner planner = tables_planner(writer, job->time);
+
+	if (!holder)
+		return 0;
+	if (holder->detached)
+		return job->manner == MANNER_ASK ? 1 : displace(writer, job, holder, err);
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct table_job *other = &jobs->items[i];
+		struct instar_target_table next = { 0 };
+
+		if (other->is_done || other->change.table_id != holder->table.id)
+			continue;
+		instar_plan_name_table(&planner, other->change.after, &next);
+		if (!instar_plan_same_name(&planner, next.name, holder->table.name) ||
+			!instar_plan_same_name(&planner, next.namespace, holder->table.namespace))
+			return job->manner == MANNER_APPLY ? park(writer, other, err) : 0;
+	}
+	instar_fail(err, INSTAR_HALT, "%s.%s and %s would both be \"%s\" on the target", job->change.after->namespace,
+		job->change.after->name, holder->source_name, holder->table.name);
+	return instar_hint(err, "Give one another \"table\" in \"map\", exclude one, or change \"identifier_case\".");
+}

@@ -1,0 +1,121 @@
+/* failure.c - say why a writer stops, and what ends that */
+#include "writer/writer.h"
+
+#include <string.h>
+
+enum {
+	LONGEST_STATEMENT_SHOWN = 500
+};
+
+int failure_suggest_resync(const struct writer *writer, struct instar_error *err)
+{
+	if (err->kind != INSTAR_RETRY)
+		instar_hint(err, "To copy every table again, run: instar resync %s --target %s",
+			writer->worker->pipeline->name, writer->config->name);
+	return -1;
+}
+
+static const char *shell_word(struct instar_arena *arena, const char *word)
+{
+	struct instar_buffer quoted = { 0 };
+
+	if (!word[strspn(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.")])
+		return word;
+	instar_buffer_char(&quoted, '\'');
+	for (; *word; word++)
+		instar_buffer_add(&quoted, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+	instar_buffer_char(&quoted, '\'');
+	const char *text = instar_arena_text(arena, instar_buffer_text(&quoted));
+	instar_buffer_free(&quoted);
+	return text;
+}
+
+static const char *table_name(struct writer *writer, const json_t *change, uint64_t id)
+{
+	const struct instar_table *table = catalog_table(&writer->catalog, id);
+	const json_t *entries = json_object_get(change, "tables");
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		if (instar_json_id(json_array_get(entries, i), "table") == id)
+			return instar_json_text(json_array_get(entries, i), "name");
+	}
+	return table ? instar_arena_printf(&writer->scratch, "%s.%s", table->namespace, table->name) : NULL;
+}
+
+static void add_way_out(struct writer *writer, enum ending ending, const char *table, struct instar_error *err)
+{
+	const char *pipeline = writer->worker->pipeline->name;
+	const char *target = writer->config->name;
+	enum verdict verdict = writer->failed_verdict;
+	struct instar_buffer hint = { 0 };
+
+	instar_buffer_printf(&hint, "%s%s", err->hint, err->hint[0] ? " " : "");
+	if (ending == ENDING_QUIESCE)
+		instar_buffer_printf(&hint, "Alter the targets, then run: instar resume %s", pipeline);
+	else if (verdict == VERDICT_HALT_SOURCE)
+		instar_buffer_printf(&hint,
+			"To go on, change \"on_ddl\" and reload; or without this change: instar skip-ddl %s", pipeline);
+	else
+		instar_buffer_printf(&hint, "Once that is mended: instar resume %s", pipeline);
+	if (ending == ENDING_HALT && verdict != VERDICT_NONE && verdict != VERDICT_HALT_SOURCE)
+		instar_buffer_printf(
+			&hint, " ; to go on without this change: instar skip-ddl %s --target %s", pipeline, target);
+	if (ending != ENDING_QUIESCE && (verdict == VERDICT_NONE || verdict == VERDICT_APPLY))
+		instar_buffer_printf(&hint,
+			" ; to make the table anew from the source: instar resync %s %s --target %s", pipeline, table,
+			target);
+	if (ending != ENDING_QUIESCE)
+		instar_buffer_printf(&hint, " ; to go on without the table: instar exclude %s %s && instar resume %s",
+			pipeline, table, pipeline);
+	instar_hint(err, "%s", instar_buffer_text(&hint));
+	instar_buffer_free(&hint);
+}
+
+static void add_statement(const json_t *change, struct instar_error *err)
+{
+	const char *statement = instar_json_text(change, "statement");
+
+	instar_detail(err, "The change is at position %s: %.*s%s (end of statement). %s",
+		instar_json_text(change, "position"), LONGEST_STATEMENT_SHOWN,
+		statement ? statement : "no statement was captured",
+		statement && strlen(statement) > LONGEST_STATEMENT_SHOWN ? "..." : "", err->detail);
+}
+
+static enum ending ending_of(const struct writer *writer, const struct instar_error *err)
+{
+	if (err->kind == INSTAR_RETRY)
+		return ENDING_RETRY;
+	if (writer->failed_verdict == VERDICT_QUIESCE)
+		return ENDING_QUIESCE;
+	bool is_one_table =
+		err->table_id && err->table_id != UINT64_MAX && writer->failed_verdict != VERDICT_HALT_SOURCE;
+	return writer->config->halt_scope == SCOPE_TABLE && is_one_table ? ENDING_SUSPEND : ENDING_HALT;
+}
+
+void failure_report(struct writer *writer, struct instar_error *err)
+{
+	struct instar_error other;
+
+	/* What came before is committed, also inside a source transaction; if that fails, it is the failure. */
+	if (err->kind != INSTAR_RETRY && writer->can_commit && progress_commit(writer, &other) < 0) {
+		*err = other;
+		writer->failed_change = 0;
+		writer->failed_verdict = VERDICT_NONE;
+	}
+	enum ending ending = ending_of(writer, err);
+	json_t *change = writer->failed_change ? link_change(writer->worker, writer->failed_change, &other) : NULL;
+	const char *table = table_name(writer, change, err->table_id);
+	json_t *facts = progress_facts(writer);
+
+	if (table)
+		instar_context(err, "table %s", table);
+	if (change && writer->failed_verdict != VERDICT_NONE && ending != ENDING_RETRY)
+		add_statement(change, err);
+	if (table && ending != ENDING_RETRY)
+		add_way_out(writer, ending, shell_word(&writer->scratch, table), err);
+	instar_json_set_id(facts, "table", err->table_id);
+	instar_json_set_id(facts, "failed_change", writer->failed_verdict != VERDICT_NONE ? writer->failed_change : 0);
+	instar_json_set_int(facts, "verdict", writer->failed_verdict);
+	worker_report_end(writer->worker, ending, err, facts);
+	json_decref(change);
+}

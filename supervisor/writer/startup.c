@@ -1,0 +1,188 @@
+/* startup.c - find where a target stands, and bring its bindings in line with today's configuration */
+#include "writer/writer.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+#define JOURNAL_WAIT (20 * MILLISECOND)
+
+enum {
+	TABLES_PER_COMMIT = 50
+};
+
+/* The last request to copy this table again; with 0, every table. */
+static uint64_t resync_of(const struct writer *writer, uint64_t table_id)
+{
+	const json_t *requests = json_object_get(writer->worker->setup, "resyncs");
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < json_array_size(requests); i++) {
+		const json_t *request = json_array_get(requests, i);
+		uint64_t table = instar_json_id(request, "table");
+
+		if ((table == table_id || !table) && instar_json_id(request, "id") > last)
+			last = instar_json_id(request, "id");
+	}
+	return last;
+}
+
+uint64_t startup_resync(const struct writer *writer, uint64_t table_id)
+{
+	const struct bound_table *bound = instar_map_get(&writer->tables, table_id);
+	uint64_t request = resync_of(writer, table_id);
+
+	return bound && bound->binding->resync >= request ? 0 : request;
+}
+
+static int forget_other_journal(struct writer *writer, struct instar_error *err)
+{
+	if (!resync_of(writer, 0) && writer->config->existing_rows == EXISTING_HALT) {
+		instar_fail(err, INSTAR_HALT, "the target was written from another journal");
+		instar_detail(
+			err, "Was state_dir lost, or does another service have a pipeline and target of this name?");
+		return failure_suggest_resync(writer, err);
+	}
+	while (writer->tables.count) {
+		if (tables_forget(writer, writer->tables.entries[0].id, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int load_notes(struct writer *writer, struct instar_error *err)
+{
+	struct instar_arena arena = { 0 };
+	struct instar_notes notes = { 0 };
+	int rc = writer->plugin->load(writer->target, &arena, &notes, err);
+	int is_ours = 1;
+
+	for (size_t i = 0; rc == 0 && i < notes.count && is_ours >= 0; i++) {
+		if (instar_same(notes.names[i], CHECKPOINT_NOTE))
+			is_ours = progress_restore(writer, notes.values[i], err);
+		else if (strncmp(notes.names[i], BINDING_NOTE_PREFIX, strlen(BINDING_NOTE_PREFIX)) == 0)
+			tables_restore(writer, notes.values[i]);
+	}
+	instar_arena_free(&arena);
+	if (rc < 0 || is_ours < 0)
+		return -1;
+	return is_ours ? 0 : forget_other_journal(writer, err);
+}
+
+/* Only the reader knows where the journal ends, once it has recovered it. */
+static json_t *await_journal(struct writer *writer, struct instar_error *err)
+{
+	for (;;) {
+		json_t *journal = link_ask(writer->worker, "journal", json_object(), err);
+
+		if (!journal || instar_json_flag(journal, "known"))
+			return journal;
+		json_decref(journal);
+		if (worker_must_stop()) {
+			instar_fail(err, INSTAR_RETRY, "stopped before the journal was open");
+			return NULL;
+		}
+		worker_sleep(writer->worker, -1, -1, JOURNAL_WAIT);
+		link_listen(writer->worker);
+	}
+}
+
+/* A target that has been there since the pipeline began starts at its beginning; any other at its end, with a copy. */
+static int find_place(struct writer *writer, struct instar_error *err)
+{
+	struct checkpoint *checkpoint = &writer->checkpoint;
+	json_t *journal = await_journal(writer, err);
+	int rc = 0;
+
+	if (!journal)
+		return -1;
+	uint64_t end = instar_json_id(journal, "end");
+	if (resync_of(writer, 0) > checkpoint->resync ||
+		(!checkpoint->place.batch && !instar_json_flag(journal, "from_start"))) {
+		checkpoint->place = (struct place){ end + 1, 0 };
+		checkpoint->change_id = instar_json_id(journal, "change");
+		checkpoint->resync = resync_of(writer, 0);
+		checkpoint->gate = 0;
+		progress_touch(writer);
+	} else if (!checkpoint->place.batch) {
+		checkpoint->place.batch = 1;
+		progress_touch(writer);
+	} else if (instar_json_id(journal, "ceiling") && checkpoint->place.batch > instar_json_id(journal, "ceiling")) {
+		instar_fail(err, INSTAR_HALT, "the target is ahead of the journal");
+		instar_detail(err, "Was state_dir restored from a backup?");
+		rc = failure_suggest_resync(writer, err);
+	}
+	json_decref(journal);
+	return rc;
+}
+
+/* Returns whether there was anything to do, or -1. */
+static int review_table(struct writer *writer, uint64_t id, struct instar_error *err)
+{
+	const struct instar_table *table = catalog_table(&writer->catalog, id);
+	const struct bound_table *bound = instar_map_get(&writer->tables, id);
+	bool follows = tables_follows(writer, table);
+	struct table_job job = {
+		.change = { .table_id = id, .before = table, .after = table, .discovered = true },
+		.manner = reshape_usual_manner(writer),
+		.time = clock_wall(),
+		.has_new_rules = follows && bound &&
+			bound->binding->rules_digest != tables_digest(writer, table, bound->binding->exists),
+	};
+	bool is_in_line = bound ? bound->binding->detached != follows : !table->selected;
+
+	if (!table || table->hidden)
+		is_in_line = !bound || bound->binding->retired;
+	if (is_in_line && !job.has_new_rules && !(follows && startup_resync(writer, id)))
+		return 0;
+	return reshape_one(writer, job, err) < 0 ? -1 : 1;
+}
+
+/* Tables that are no longer followed come first, since another may want the name of one. */
+static int review_tables(struct writer *writer, struct instar_error *err)
+{
+	struct instar_map ids = { 0 };
+	unsigned changed = 0;
+	int rc = 0;
+
+	for (size_t i = 0; i < writer->catalog.versions.count; i++)
+		instar_map_put(&ids, writer->catalog.versions.entries[i].id, writer);
+	for (size_t i = 0; i < writer->tables.count; i++)
+		instar_map_put(&ids, writer->tables.entries[i].id, writer);
+	for (size_t i = 0; rc >= 0 && i < 2 * ids.count; i++) {
+		uint64_t id = ids.entries[i % ids.count].id;
+
+		if (tables_follows(writer, catalog_table(&writer->catalog, id)) != (i >= ids.count))
+			continue;
+		rc = review_table(writer, id, err);
+		if (rc < 0)
+			break;
+		instar_arena_free(&writer->scratch);
+		if (rc > 0 && ++changed % TABLES_PER_COMMIT == 0)
+			rc = progress_commit(writer, err);
+	}
+	instar_map_free(&ids);
+	return rc < 0 ? -1 : 0;
+}
+
+int startup_run(struct writer *writer, struct instar_error *err)
+{
+	struct worker *worker = writer->worker;
+	const struct instar_target_options options = {
+		.size = sizeof(options),
+		.settings = &writer->config->connector.settings,
+		.pipeline = worker->pipeline->name,
+		.target = writer->config->name,
+	};
+
+	if (inflow_open(&writer->in, worker->pipeline->name, err) < 0 ||
+		writer->plugin->open(&options, &writer->target, err) < 0)
+		return -1;
+	if (load_notes(writer, err) < 0 || find_place(writer, err) < 0 ||
+		catalog_load(&writer->catalog, worker, writer->checkpoint.change_id, err) < 0)
+		return -1;
+	if (review_tables(writer, err) < 0 || progress_commit(writer, err) < 0)
+		return -1;
+	writer->is_started = true;
+	return progress_report(writer, err);
+}

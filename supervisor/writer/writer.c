@@ -1,0 +1,78 @@
+/* writer.c - the writer's loop: apply what there is, and commit when the stream is quiet or enough has gathered */
+#include "writer/writer.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+#define REPORT_INTERVAL SECOND
+#define LONGEST_TRANSACTION SECOND
+
+static int64_t time_until_commit(const struct writer *writer, int64_t interval)
+{
+	if (writer->config->commit_interval > interval && !instar_json_flag(writer->orders, "hurry"))
+		interval = writer->config->commit_interval;
+	return writer->dirty_since + interval - clock_steady();
+}
+
+static int stay_in_touch(struct writer *writer, struct instar_error *err)
+{
+	if (!link_listen(writer->worker) && clock_steady() - writer->reported_at < REPORT_INTERVAL)
+		return 0;
+	return progress_report(writer, err);
+}
+
+static int idle(struct writer *writer, struct instar_error *err)
+{
+	int64_t timeout = writer->is_dirty ? time_until_commit(writer, 0) : 0;
+
+	if (timeout <= 0 && progress_commit(writer, err) < 0)
+		return -1;
+	if (timeout <= 0 || timeout > REPORT_INTERVAL)
+		timeout = REPORT_INTERVAL;
+	if (writer->in.end < writer->checkpoint.place.batch)
+		worker_sleep(writer->worker, sockets_descriptor(writer->in.feed), -1, timeout);
+	return 0;
+}
+
+static int loop(struct writer *writer, struct instar_error *err)
+{
+	while (!worker_must_stop()) {
+		struct instar_batch batch;
+
+		if (stay_in_touch(writer, err) < 0 || progress_hold(writer, err) < 0)
+			return -1;
+		if (worker_must_stop())
+			break;
+		int found = inflow_take(&writer->in, writer->checkpoint.place.batch, &batch, err);
+		if (found < 0)
+			return failure_suggest_resync(writer, err);
+		if ((found ? apply_batch(writer, &batch, err) : idle(writer, err)) < 0)
+			return -1;
+		bool is_due = !writer->is_dirty || time_until_commit(writer, LONGEST_TRANSACTION) <= 0;
+		if (found && !writer->in_transaction && is_due && progress_commit(writer, err) < 0)
+			return -1;
+	}
+	return writer->in_transaction || !writer->is_started ? 0 : progress_commit(writer, err);
+}
+
+int writer_run(struct worker *worker)
+{
+	struct writer writer = { .worker = worker, .config = worker->target, .plugin = &worker->plugin.writer };
+	struct instar_error err;
+	int rc = startup_run(&writer, &err) < 0 ? -1 : loop(&writer, &err);
+
+	if (rc < 0 && !worker_must_stop())
+		failure_report(&writer, &err);
+	if (writer.target)
+		writer.plugin->close(writer.target);
+	inflow_close(&writer.in);
+	tables_free(&writer);
+	catalog_free(&writer.catalog);
+	instar_arena_free(&writer.scratch);
+	instar_arena_free(&writer.rejected_arena);
+	json_decref(writer.orders);
+	json_decref(writer.wants);
+	free(writer.values);
+	return rc;
+}

@@ -1,0 +1,201 @@
+/* writer.h - the process that applies a pipeline's journal to one target */
+#ifndef WRITER_H
+#define WRITER_H
+
+#include "journal/journal.h"
+#include "worker/worker.h"
+
+#include <instar/planner.h>
+
+/* How far the target has come. It commits with the rows. */
+struct checkpoint {
+	struct place place;
+	uint64_t change_id; /* the last that it has passed */
+	uint64_t gate;      /* a change that it has applied, and may not go beyond until other targets have; or 0 */
+	bool gate_destroys;
+	uint64_t resync; /* the last request for all tables that it has taken */
+	char position[INSTAR_POSITION_SIZE];
+	int64_t time;
+	uint64_t rows;
+	uint64_t ignored;
+	uint64_t last_applied; /* change */
+};
+
+/* A binding, and what it takes to write rows by it. */
+struct bound_table {
+	struct instar_arena arena;
+	struct instar_binding *binding;
+	bool is_blank; /* its copy began on an empty table, and nothing else has written to it */
+
+	/* Set by tables_prepare(). */
+	const struct instar_target_table *shape;
+	size_t *positions;                 /* of each following column in the source's rows */
+	const struct instar_type **limits; /* of each column that may not hold every value; NULL if there is none */
+};
+
+struct inflow {
+	nng_socket feed;
+	struct journal_cursor cursor;
+	nng_msg *message; /* that the batch at hand lies in, or NULL */
+	nng_msg *ahead;   /* received before its turn */
+	uint64_t end;
+};
+
+struct writer {
+	struct worker *worker;
+	const struct target_config *config;
+	const struct instar_writer *plugin;
+	struct instar_target *target;
+	struct catalog catalog;
+	struct instar_map tables; /* of struct bound_table */
+	struct inflow in;
+	struct instar_arena scratch; /* lives for one event */
+
+	struct checkpoint checkpoint; /* of what has been applied */
+	struct checkpoint committed;  /* of what needs no commit */
+	uint64_t durable_batch;       /* in the checkpoint that the target has */
+	uint64_t unsaved_bytes;
+	struct instar_origin origin;
+	char position[INSTAR_POSITION_SIZE]; /* the origin's */
+	bool in_transaction;
+	bool is_dirty;
+	int64_t dirty_since;
+	bool must_commit; /* at the end of this source transaction */
+	bool can_commit;  /* after a failure, what came before it is intact */
+	bool is_started;
+	bool is_held;
+
+	json_t *orders;
+	json_t *wants; /* as of the last commit */
+	size_t want_count;
+	bool wants_changed;
+	int64_t reported_at;
+
+	struct instar_value *values; /* for rows on their way */
+	size_t value_capacity;
+	struct instar_target_table *rejected;
+	struct instar_arena rejected_arena;
+
+	/* Of the failure at hand. */
+	uint64_t failed_change;
+	enum verdict failed_verdict;
+};
+
+/* How a table's part of a change is followed. */
+enum manner {
+	MANNER_APPLY,
+	MANNER_LEAVE, /* rows go to whatever the target has */
+	MANNER_CHECK, /* others apply it; fail unless they have */
+	MANNER_ASK,   /* others are to apply it; fail, and say how */
+};
+
+/* One table's part of a change, on its way. */
+struct table_job {
+	struct instar_table_change change;
+	bool is_ddl;
+	enum manner manner;
+	int64_t time;
+	bool has_new_rules;
+
+	/* The rest is reshape.c's. */
+	uint64_t resync; /* the request that it serves, or 0 */
+	bool is_done;
+	bool is_first_sight; /* there was no binding */
+	bool lacks_rows;     /* it is not to be copied */
+	struct instar_binding *draft;
+	struct instar_target_table known; /* the table as the binding had it */
+	const char *missing;              /* a column of that which the target has lost */
+	bool has_vanished;
+};
+
+struct table_jobs {
+	struct table_job *items;
+	size_t count;
+};
+
+/* writer.c */
+int writer_run(struct worker *worker);
+
+/* startup.c */
+int startup_run(struct writer *writer, struct instar_error *err);
+uint64_t startup_resync(const struct writer *writer, uint64_t table_id); /* a request not yet taken, or 0 */
+
+/* progress.c: commits, and reports of them */
+void progress_touch(struct writer *writer);
+int progress_commit(struct writer *writer, struct instar_error *err);
+int progress_report(struct writer *writer, struct instar_error *err);
+json_t *progress_facts(const struct writer *writer);
+/* Waits, having committed, for as long as the supervisor holds this target back. */
+int progress_hold(struct writer *writer, struct instar_error *err);
+bool progress_is_limited(const struct writer *writer);
+/* Returns 1 if the note is of this journal, 0 if it is of another. */
+int progress_restore(struct writer *writer, const char *note, struct instar_error *err);
+#define CHECKPOINT_NOTE "checkpoint"
+
+/* inflow.c */
+int inflow_open(struct inflow *in, const char *pipeline, struct instar_error *err);
+void inflow_close(struct inflow *in);
+/* Returns 1, or 0 if the batch has not been released yet. It is valid until the next call. */
+int inflow_take(struct inflow *in, uint64_t number, struct instar_batch *batch, struct instar_error *err);
+
+/* apply.c */
+int apply_batch(struct writer *writer, struct instar_batch *batch, struct instar_error *err);
+
+/* tables.c: the bindings */
+#define BINDING_NOTE_PREFIX "table "
+struct instar_planner tables_planner(struct writer *writer, int64_t time);
+void tables_restore(struct writer *writer, const char *note);
+int tables_store(struct writer *writer, struct instar_binding *binding, struct instar_error *err);
+int tables_forget(struct writer *writer, uint64_t id, struct instar_error *err);
+void tables_free(struct writer *writer);
+int tables_settle(struct writer *writer, struct instar_error *err);
+int tables_alter(struct writer *writer, const struct instar_plan *plan, struct instar_error *err);
+bool tables_are_managed(const struct writer *writer);
+bool tables_follows(const struct writer *writer, const struct instar_table *table);
+uint64_t tables_digest(struct writer *writer, const struct instar_table *table, bool exists);
+
+/* prepare.c */
+/* Reads the target's table and works out how rows go to it, unless that is done. May replace the binding. */
+int prepare_table(struct writer *writer, struct bound_table *bound, struct instar_error *err);
+
+/* changes.c */
+int changes_apply(struct writer *writer, uint64_t change_id, struct instar_error *err);
+
+/* reshape.c */
+enum manner reshape_usual_manner(const struct writer *writer); /* where no statement is to be judged */
+int reshape_all(struct writer *writer, struct table_jobs *jobs, struct instar_error *err);
+int reshape_one(struct writer *writer, struct table_job job, struct instar_error *err);
+
+/* claim.c: a table's name on the target */
+/* Makes the name of `job`'s draft free for it. Returns 1 if a table of that name passes to it as it is, else 0. */
+int claim_name(struct writer *writer, struct table_jobs *jobs, const struct table_job *job, struct instar_error *err);
+int claim_set_aside(
+	struct writer *writer, const struct instar_target_table *table, int64_t time, struct instar_error *err);
+
+/* manual.c: targets whose DDL is done by hand */
+/* Fails unless the job's draft, as planned from `from`, is what the target has. */
+int manual_check(struct writer *writer, struct table_job *job, const struct instar_target_table *from, bool empty,
+	struct instar_error *err);
+int manual_check_drop(struct writer *writer, const struct table_job *job, bool is_kept, struct instar_error *err);
+const char *manual_script(struct writer *writer, const struct instar_target_table *from,
+	const struct instar_target_table *to, bool empty);
+
+/* rows.c */
+int rows_apply(struct writer *writer, const struct instar_event *event, bool in_chunk, struct instar_error *err);
+int rows_write(struct writer *writer, const struct instar_target_table *table, const struct instar_row *row,
+	bool certain, struct instar_error *err);
+const char *rows_op_name(enum instar_op op);
+
+/* bad_values.c */
+/* Deals with the values that a table cannot hold. Returns 1 if what is left of the row is to be written, else 0. */
+int bad_values_screen(struct writer *writer, const struct bound_table *bound, struct instar_row *row,
+	struct instar_value *before, struct instar_value *after, struct instar_error *err);
+
+/* copying.c */
+int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);
+
+/* failure.c */
+void failure_report(struct writer *writer, struct instar_error *err);
+int failure_suggest_resync(const struct writer *writer, struct instar_error *err); /* of every table, for a halt */
+
+#endif
