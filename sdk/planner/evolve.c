@@ -100,7 +100,7 @@ int instar_plan_evolve(const struct instar_planner *planner, const struct instar
 {
 	const struct instar_rules *rules = planner->rules;
 	bool creating = !binding->exists;
-	bool mirrors = creating || planner->writer->abilities->is_log;
+	bool mirrors = creating || planner->rebuilds || planner->writer->abilities->is_log;
 	bool was_waiting = binding->need != INSTAR_NEED_NOTHING;
 
 	*fate = INSTAR_ROWS_STAY;

@@ -145,8 +145,9 @@ static struct instar_target_column *follow_type(
 	enum instar_evolution mode = evolution->mode;
 	const char *name = plan_column_name(evolution->planner, evolution->change->after, source);
 
-	/* No copy brings back the values of rows that the source has lost, so those are never converted. */
-	if (mode == INSTAR_MIRROR && evolution->only_relaxes)
+	/* No copy brings back the values of rows that the source has lost, so those are converted only to
+	 * text, which loses nothing. */
+	if (mode == INSTAR_MIRROR && evolution->only_relaxes && (source->type.kind != INSTAR_TEXT || source->type.size))
 		mode = INSTAR_ARCHIVE;
 	if (relation <= INSTAR_WIDER_TYPE || mode == INSTAR_MIRROR) {
 		take_type(evolution, column, source);
@@ -190,11 +191,37 @@ static void follow_existing(struct evolution *evolution, struct instar_target_co
 		column->preset = source->preset;
 }
 
+/* Columns can only be added at the end, so from the first that is out of the source's order on, all are made anew.
+ * `next` is where the source's columns have been matched up to. */
+static bool is_in_order(const struct evolution *evolution, const struct instar_target_column *column, size_t *next)
+{
+	const struct instar_table *after = evolution->change->after;
+
+	while (*next < after->column_count && !plan_source_column(evolution->planner, after, after->columns[*next].id))
+		++*next;
+	if (*next < after->column_count && after->columns[*next].id == column->source_id) {
+		++*next;
+		return true;
+	}
+	*next = after->column_count;
+	return instar_ids_contain(&after->key, column->source_id);
+}
+
+static bool is_rebuilt(const struct evolution *evolution, const struct instar_target_column *column, size_t *next)
+{
+	/* History and deleted rows have values that no copy brings back. */
+	if (!evolution->planner->rebuilds || evolution->binding->write_mode != INSTAR_UPSERT)
+		return false;
+	return column->role == INSTAR_KEPT ||
+		(column->role == INSTAR_FOLLOWING && !is_in_order(evolution, column, next));
+}
+
 static int release_gone(const struct evolution *evolution, struct instar_error *err)
 {
 	const struct instar_table_change *change = evolution->change;
 	struct instar_target_table *table = evolution->table;
 	size_t count = 0;
+	size_t next = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		struct instar_target_column *column = &table->columns[i];
@@ -207,7 +234,7 @@ static int release_gone(const struct evolution *evolution, struct instar_error *
 				column->source_name, column->name);
 			return instar_hint(err, "Take it out of \"columns\" in this target's \"map\", and reload.");
 		}
-		if (gone && evolution->mode == INSTAR_MIRROR)
+		if (gone ? evolution->mode == INSTAR_MIRROR : is_rebuilt(evolution, column, &next))
 			continue;
 		if (gone || marks_is_unwanted(column->role, evolution->binding->write_mode))
 			keep(column);

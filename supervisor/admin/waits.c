@@ -28,10 +28,10 @@ static enum status check_caught_up(struct request *request)
 		const struct child *writer = &pipeline->writers[i];
 		/* A halted target keeps the journal full, or the source may be down: then no marker comes. */
 		bool is_stuck = has_halt &&
-			(writer->trouble == STATE_RETRYING ||
+			(child_is_down(writer) ||
 				(child_passed(writer) >= pipeline->end &&
 					(instar_json_flag(pipeline->reader.facts, "paused") ||
-						pipeline->reader.trouble == STATE_RETRYING)));
+						child_is_down(&pipeline->reader))));
 
 		all_there &= child_is_resting(writer) || is_stuck || has_caught_up(request, writer);
 	}

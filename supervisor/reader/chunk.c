@@ -8,7 +8,7 @@
 #include <sys/eventfd.h>
 
 enum {
-	DRAIN_BYTES = 256 * 1024
+	REREADS_WORTH_A_CHUNK = 64
 };
 
 json_t *chunk_key_of(const struct instar_table *table, const struct instar_value *image)
@@ -24,16 +24,30 @@ json_t *chunk_key_of(const struct instar_table *table, const struct instar_value
 	return key;
 }
 
+int chunk_add_row(struct instar_chunk *chunk, const struct instar_row *row, struct instar_error *err)
+{
+	enum {
+		DRAIN_BYTES = 256 * 1024
+	};
+
+	chunk->rows++;
+	if (instar_batch_add_row(&chunk->batch, chunk->request.table, row, err) < 0)
+		return -1;
+	return chunk->batch.length < DRAIN_BYTES ? 0 : batch_file_drain(&chunk->file, &chunk->batch, err);
+}
+
+int chunk_finish_file(struct instar_chunk *chunk, struct instar_error *err)
+{
+	return batch_file_drain(&chunk->file, &chunk->batch, err) < 0 ? -1 : batch_file_sync(&chunk->file, err);
+}
+
 static int take_row(struct instar_chunk *chunk, const struct instar_value *values, struct instar_error *err)
 {
 	const struct instar_table *table = chunk->request.table;
 
-	if (++chunk->rows == chunk->request.row_limit)
+	if (chunk->rows + 1 == chunk->request.row_limit)
 		chunk->last_key = chunk_key_of(table, values);
-	if (instar_batch_add_row(
-		    &chunk->batch, table, &(struct instar_row){ .op = INSTAR_READ, .after = values }, err) < 0)
-		return -1;
-	return chunk->batch.length < DRAIN_BYTES ? 0 : batch_file_drain(&chunk->file, &chunk->batch, err);
+	return chunk_add_row(chunk, &(struct instar_row){ .op = INSTAR_READ, .after = values }, err);
 }
 
 static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
@@ -50,9 +64,7 @@ static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
 	int outcome = plugin->read_chunk(chunk->copier, &chunk->request, &chunk->snapshot, err);
 	if (outcome != INSTAR_CHUNK_READ || !chunk->rows)
 		return outcome;
-	return batch_file_drain(&chunk->file, &chunk->batch, err) < 0 || batch_file_sync(&chunk->file, err) < 0
-		? -1
-		: outcome;
+	return chunk_finish_file(chunk, err) < 0 ? -1 : outcome;
 }
 
 static void *run_thread(void *argument)
@@ -83,13 +95,30 @@ struct instar_chunk *chunk_find_idle(struct instar_stream *reader)
 	return NULL;
 }
 
-static const struct instar_value *key_values(struct instar_arena *arena, const json_t *key)
+static void add_key(struct instar_chunk *chunk, struct instar_value *values, const json_t *key)
 {
-	struct instar_value *values = key ? INSTAR_NEW(arena, struct instar_value, json_array_size(key)) : NULL;
+	values += chunk->request.key_count++ * json_array_size(key);
+	for (size_t i = 0; i < json_array_size(key); i++)
+		values[i] =
+			instar_value_of(instar_arena_text(&chunk->arena, json_string_value(json_array_get(key, i))));
+}
 
-	for (size_t i = 0; values && i < json_array_size(key); i++)
-		values[i] = instar_value_of(instar_arena_text(arena, json_string_value(json_array_get(key, i))));
-	return values;
+/* The keys that are to be read again, once enough have gathered or nothing else is left; else the next rows. */
+static void choose_rows(struct instar_chunk *chunk, const struct copy *copy)
+{
+	const struct instar_table *table = chunk->request.table;
+	size_t rereads = json_array_size(copy->rereads);
+	struct instar_value *values = INSTAR_NEW(&chunk->arena, struct instar_value, (rereads + 1) * table->key.count);
+
+	chunk->request.keys = values;
+	if (copy->scanned || rereads >= REREADS_WORTH_A_CHUNK) {
+		for (size_t i = 0; i < rereads; i++)
+			add_key(chunk, values, json_array_get(copy->rereads, i));
+		return;
+	}
+	if (copy->cursor)
+		add_key(chunk, values, copy->cursor);
+	chunk->request.row_limit = instar_table_is_keyed(table) ? copy->row_limit : 0;
 }
 
 int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct instar_error *err)
@@ -102,13 +131,11 @@ int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct inst
 	json_decref(json);
 	chunk->request = (struct instar_chunk_request){
 		.table = chunk->version->table,
-		.key = key_values(&chunk->arena, copy->scanned ? json_array_get(copy->rereads, 0) : copy->cursor),
-		.only_key = copy->scanned,
-		.row_limit = instar_table_is_keyed(table) && !copy->scanned ? copy->row_limit : 0,
 		.settle = !copy->is_settled,
 		.chunk = chunk,
 		.row = take_row,
 	};
+	choose_rows(chunk, copy);
 	chunk->in_use = true;
 	atomic_store(&chunk->is_read, false);
 	int code = pthread_create(&chunk->thread, NULL, run_thread, chunk);

@@ -9,7 +9,7 @@ enum {
 	FIRST_CHUNK_ROWS = 2000,
 	MOST_CHUNK_ROWS = 200000,
 	CHUNK_BYTES = 6 * 1024 * 1024,
-	MOST_REREADS = 256,
+	MOST_REREADS = 1024,
 };
 
 struct copy *copies_add(struct copies *copies, uint64_t table_id, uint64_t id)
@@ -115,11 +115,25 @@ void copies_close(struct instar_stream *reader)
 	free(copies->held);
 }
 
+static bool awaits_reread(const struct copy *copy, const struct instar_table *table, const struct instar_value *image)
+{
+	json_t *key = chunk_key_of(table, image);
+	bool found = false;
+
+	for (size_t i = 0; !found && i < json_array_size(copy->rereads); i++)
+		found = json_equal(key, json_array_get(copy->rereads, i));
+	json_decref(key);
+	return found;
+}
+
 /* The row may have come from a part of the table that the targets do not have yet, and gone to one that is done. */
 void copies_note_move(struct copy *copy, const struct instar_table *table, const struct instar_row *row)
 {
 	if (!row->after || !instar_table_is_keyed(table) || correct_is_whole(table, row->after) ||
 		!correct_moves(table, row))
+		return;
+	/* After the scan, the targets have every other row; so traffic cannot keep a copy from ending. */
+	if (copy->scanned && !awaits_reread(copy, table, row->before) && !awaits_reread(copy, table, row->after))
 		return;
 	if (json_array_size(copy->rereads) < MOST_REREADS)
 		json_array_append_new(copy->rereads, chunk_key_of(table, row->after));
@@ -185,8 +199,9 @@ static void advance(struct copy *copy)
 {
 	const struct instar_chunk *chunk = copy->chunk;
 
-	if (chunk->request.only_key) {
-		json_array_remove(copy->rereads, 0);
+	if (chunk->request.key_count && !chunk->request.row_limit) {
+		for (size_t i = 0; i < chunk->request.key_count; i++)
+			json_array_remove(copy->rereads, 0);
 	} else {
 		json_decref(copy->cursor);
 		copy->cursor = json_incref(chunk->last_key);
@@ -218,7 +233,7 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 		adapt_row_limit(&reader->copies, copy, chunk->rows, chunk->file.offset);
 	int corrected = correct_chunk(reader, copy, err);
 	if (corrected <= 0) {
-		copy->row_limit = chunk->request.row_limit / 4 + 1;
+		copy->row_limit = copy->row_limit / 4 + 1;
 		let_go_of_chunk(copy);
 		return corrected;
 	}

@@ -14,7 +14,6 @@
 enum {
 	MOST_MISSED_KEYS = 20000,
 	MOST_PATCH_BYTES = 8 * 1024 * 1024,
-	DRAIN_BYTES = 256 * 1024,
 };
 
 struct correction {
@@ -77,21 +76,6 @@ static int sift(struct instar_stream *reader, struct copy *copy, struct instar_e
 	return rc;
 }
 
-static int write_row(
-	struct instar_chunk *chunk, struct batch_file *file, const struct instar_row *row, struct instar_error *err)
-{
-	chunk->rows++;
-	if (instar_batch_add_row(&chunk->batch, chunk->request.table, row, err) < 0)
-		return -1;
-	return chunk->batch.length < DRAIN_BYTES ? 0 : batch_file_drain(file, &chunk->batch, err);
-}
-
-static int finish_file(struct instar_chunk *chunk, struct instar_error *err)
-{
-	return batch_file_drain(&chunk->file, &chunk->batch, err) < 0 || batch_file_sync(&chunk->file, err) < 0 ? -1
-														: 1;
-}
-
 static int append_missed(struct copy *copy, struct instar_error *err)
 {
 	struct instar_chunk *chunk = copy->chunk;
@@ -100,10 +84,10 @@ static int append_missed(struct copy *copy, struct instar_error *err)
 	int rc;
 
 	row_scan_start(&scan, chunk->request.table, &copy->window.overflow, &copy->window.batch);
-	while ((rc = row_scan_next(&scan, &row, err)) > 0 && (rc = write_row(chunk, &chunk->file, &row, err)) == 0)
+	while ((rc = row_scan_next(&scan, &row, err)) > 0 && (rc = chunk_add_row(chunk, &row, err)) == 0)
 		;
 	row_scan_end(&scan);
-	return rc < 0 ? -1 : finish_file(chunk, err);
+	return rc < 0 || chunk_finish_file(chunk, err) < 0 ? -1 : 1;
 }
 
 static struct correction *correction_for(struct corrections *corrections, const struct instar_value *image)
@@ -179,11 +163,11 @@ static int rewrite(const struct corrections *corrections, struct instar_chunk *c
 			if (correction->patch[i].state != INSTAR_UNCHANGED)
 				image[i] = correction->patch[i];
 		}
-		rc = correction && correction->dropped ? 0 : write_row(chunk, &chunk->file, &row, err);
+		rc = correction && correction->dropped ? 0 : chunk_add_row(chunk, &row, err);
 	}
 	row_scan_end(&scan);
 	batch_file_close(&original);
-	return rc < 0 ? -1 : finish_file(chunk, err);
+	return rc < 0 || chunk_finish_file(chunk, err) < 0 ? -1 : 1;
 }
 
 int correct_chunk(struct instar_stream *reader, struct copy *copy, struct instar_error *err)

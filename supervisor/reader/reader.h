@@ -174,6 +174,8 @@ int schedule_copies(struct instar_stream *reader, struct instar_error *err);
 /* chunk.c: read a chunk into a file, in a thread */
 struct instar_chunk *chunk_find_idle(struct instar_stream *reader);
 int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct instar_error *err);
+int chunk_add_row(struct instar_chunk *chunk, const struct instar_row *row, struct instar_error *err);
+int chunk_finish_file(struct instar_chunk *chunk, struct instar_error *err);
 bool chunk_collect(struct instar_chunk *chunk); /* whether it has just been read */
 void chunk_release(struct instar_chunk *chunk);
 json_t *chunk_key_of(const struct instar_table *table, const struct instar_value *image);

@@ -21,6 +21,15 @@ bool child_is_resting(const struct child *child)
 	return child->trouble == STATE_HALTED || child->trouble == STATE_QUIESCED;
 }
 
+bool child_is_down(const struct child *child)
+{
+	enum {
+		TELLING_FAILURES = 5
+	};
+
+	return child->trouble == STATE_RETRYING && child->failures >= TELLING_FAILURES;
+}
+
 struct place child_place(const struct child *writer)
 {
 	return (struct place){ instar_json_id(writer->facts, "batch"), instar_json_id(writer->facts, "offset") };

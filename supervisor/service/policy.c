@@ -85,7 +85,7 @@ enum state policy_pipeline_state(enum mode mode, struct standing source, const s
 		is_in[targets[i].state] = true;
 		is_stopping |= rests && targets[i].stops_pipeline;
 		all_rest &= rests;
-		all_drained &= rests || targets[i].is_drained || targets[i].state == STATE_RETRYING;
+		all_drained &= rests || targets[i].is_drained;
 	}
 	if (all_rest || (is_stopping && all_drained))
 		return is_in[STATE_QUIESCED] ? STATE_QUIESCED : STATE_HALTED;

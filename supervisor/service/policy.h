@@ -44,7 +44,7 @@ const char *policy_state_name(enum state state);
 struct standing {
 	enum state state;
 	bool stops_pipeline; /* if it is halted */
-	bool is_drained;     /* it has nothing that it may apply */
+	bool is_drained;     /* it has nothing that it may apply, or cannot reach its target */
 };
 
 /* A pipeline is at rest only once its other targets have applied all that they may. */

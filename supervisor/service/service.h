@@ -100,6 +100,7 @@ void child_restart(struct child *child); /* at once, unless it is at rest */
 void child_resume(struct child *child);
 void child_set_trouble(struct child *child, enum state trouble, const char *reason);
 bool child_is_resting(const struct child *child);
+bool child_is_down(const struct child *child); /* it has failed several times in a row */
 struct place child_place(const struct child *writer);
 uint64_t child_passed(const struct child *writer); /* the last batch that it has committed whole */
 

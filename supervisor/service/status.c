@@ -48,6 +48,8 @@ enum state status_of_pipeline(struct pipeline *pipeline)
 				targets[i].is_drained = false;
 		}
 	}
+	for (size_t i = 0; i < count; i++)
+		targets[i].is_drained |= child_is_down(&pipeline->writers[i]);
 	enum state state = policy_pipeline_state(pipeline->mode, standing_of(&pipeline->reader), targets, count);
 	free(targets);
 	return state;

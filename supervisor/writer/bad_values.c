@@ -3,11 +3,13 @@
 
 #include <instar/value.h>
 
+#include <inttypes.h>
 #include <string.h>
+#include <xxhash.h>
 
 #define REJECTED_TABLE "_instar_rejected"
 
-static const char *const rejected_columns[] = { "source_table", "position", "operation", "reason", "data" };
+static const char *const rejected_columns[] = { "id", "source_table", "position", "operation", "reason", "data" };
 
 static bool is_bad(const struct bound_table *bound, const struct instar_value *image, size_t position)
 {
@@ -43,6 +45,7 @@ static const struct instar_target_column *screen(
 static int open_rejected(struct writer *writer, struct instar_error *err)
 {
 	static const struct instar_type text = { .kind = INSTAR_TEXT };
+	static uint32_t key_slot = 1;
 	struct instar_arena *arena = &writer->rejected_arena;
 	struct instar_target_table *table = INSTAR_NEW(arena, struct instar_target_table, 1);
 	struct instar_target_table *existing;
@@ -52,6 +55,7 @@ static int open_rejected(struct writer *writer, struct instar_error *err)
 		.name = REJECTED_TABLE,
 		.columns = INSTAR_NEW(arena, struct instar_target_column, INSTAR_COUNT(rejected_columns)),
 		.column_count = INSTAR_COUNT(rejected_columns),
+		.key = { &key_slot, 1 },
 	};
 	for (uint32_t i = 0; i < table->column_count; i++) {
 		table->columns[i] = (struct instar_target_column){ .slot = i + 1,
@@ -81,6 +85,21 @@ static void put_row(
 	instar_buffer_char(json, '}');
 }
 
+/* A row that has a key is listed once, in its last version, however often it is written or copied. */
+static const char *id_of(struct writer *writer, const struct instar_target_table *table,
+	const struct instar_value *image, const char *position)
+{
+	uint64_t hash = table->id;
+
+	if (!instar_target_is_keyed(table))
+		return position;
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (instar_ids_contain(&table->key, table->columns[i].slot))
+			hash = XXH3_64bits_withSeed(image[i].data, image[i].length, hash);
+	}
+	return instar_arena_printf(&writer->scratch, "%016" PRIx64, hash);
+}
+
 static int set_aside(struct writer *writer, const struct bound_table *bound, const struct instar_row *row,
 	const char *reason, struct instar_error *err)
 {
@@ -91,11 +110,12 @@ static int set_aside(struct writer *writer, const struct bound_table *bound, con
 		return -1;
 	instar_position_text(&writer->origin, position);
 	put_row(&data, bound->shape, row->after);
-	const struct instar_value values[] = { instar_value_of(bound->binding->source_name), instar_value_of(position),
+	const struct instar_value values[] = { instar_value_of(id_of(writer, bound->shape, row->after, position)),
+		instar_value_of(bound->binding->source_name), instar_value_of(position),
 		instar_value_of(rows_op_name(row->op)), instar_value_of(reason),
 		instar_value_of(instar_buffer_text(&data)) };
 	int rc = rows_write(
-		writer, writer->rejected, &(struct instar_row){ .op = INSTAR_INSERT, .after = values }, true, err);
+		writer, writer->rejected, &(struct instar_row){ .op = INSTAR_INSERT, .after = values }, false, err);
 	instar_buffer_free(&data);
 	return rc;
 }

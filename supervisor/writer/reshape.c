@@ -156,18 +156,6 @@ static int find_table(struct writer *writer, struct table_jobs *jobs, struct tab
 	return described ? adopt(writer, job, described, is_inherited, err) : 0;
 }
 
-static void drop_kept_columns(struct instar_target_table *table)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < table->column_count; i++) {
-		table->columns[count] = table->columns[i];
-		table->columns[count].late = false;
-		count += table->columns[i].role != INSTAR_KEPT;
-	}
-	table->column_count = count;
-}
-
 /* Returns whether the table is to be emptied. */
 static bool follow_rows(const struct writer *writer, const struct table_job *job)
 {
@@ -206,17 +194,12 @@ static int evolve(
 	struct writer *writer, struct table_job *job, const struct instar_target_table **from, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, job->time);
-	struct instar_rules rules = *planner.rules;
+
 	struct instar_binding *draft = job->draft;
 	enum instar_fate fate;
 
-	if (job->resync && draft->write_mode == INSTAR_UPSERT) {
-		drop_kept_columns(&draft->table);
-		draft->keeps_rows = false;
-	}
-	if (job->resync)
-		rules.evolution = INSTAR_MIRROR;
-	planner.rules = &rules;
+	planner.rebuilds = job->resync != 0;
+	draft->keeps_rows &= !job->resync;
 	if (check_columns_remain(job, err) < 0 || instar_plan_evolve(&planner, &job->change, draft, &fate, err) < 0)
 		return -1;
 	/* A copy could not tell the kept rows of a table with no key from the others. */

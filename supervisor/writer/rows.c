@@ -155,16 +155,16 @@ static int write_projected(struct writer *writer, struct bound_table *bound, con
 	struct instar_row row = { source_row->op, before, after };
 	bool is_backfill = in_chunk && binding->need == INSTAR_NEED_COLUMNS;
 
-	if (is_backfill && after)
-		keep_stale_only(table, &row, after);
 	int wanted = bound->limits ? bad_values_screen(writer, bound, &row, before, after, err) : 1;
 	if (wanted <= 0)
 		return wanted;
+	if (is_backfill && row.after)
+		keep_stale_only(table, &row, after);
 	writer->checkpoint.rows++;
 	bound->is_blank &= in_chunk;
 	if (binding->write_mode == INSTAR_APPEND)
 		return append(writer, bound, row.op, row.after ? after : before, err);
-	if (binding->write_mode == INSTAR_SOFT_DELETE && !is_backfill)
+	if (binding->write_mode == INSTAR_SOFT_DELETE && !(is_backfill && row.after))
 		return soft_delete(writer, table, row, before, after, err);
 	bool is_exact = binding->need == INSTAR_NEED_NOTHING && !binding->keeps_rows && !binding->lacks_rows;
 	return rows_write(writer, table, &row, is_exact || (bound->is_blank && row.op == INSTAR_READ), err);

@@ -6,7 +6,9 @@
 
 struct instar_planner tables_planner(struct writer *writer, int64_t time)
 {
-	return (struct instar_planner){ &writer->scratch, writer->plugin, &writer->config->rules, time };
+	return (struct instar_planner){
+		.arena = &writer->scratch, .writer = writer->plugin, .rules = &writer->config->rules, .time = time
+	};
 }
 
 static void free_bound(struct bound_table *bound)

@@ -112,19 +112,17 @@ static void put_key(struct instar_buffer *sql, const struct instar_table *table)
 }
 
 /* A cast to a domain would run its owner's checks, so the values are of its base type. */
-static void put_key_values(
-	struct instar_buffer *sql, const struct instar_chunk_request *request, const json_t *description)
+static void put_key_values(struct instar_buffer *sql, const struct instar_ids *key, const struct instar_value *values,
+	const json_t *description)
 {
 	struct instar_arena arena = { 0 };
 
-	for (size_t i = 0; i < request->table->key.count; i++) {
-		const json_t *type =
-			json_object_get(description_column(description, request->table->key.items[i]), "type");
+	for (size_t i = 0; i < key->count; i++) {
+		const json_t *type = json_object_get(description_column(description, key->items[i]), "type");
 		const char *base = instar_json_text(type, "base_name");
 
 		instar_buffer_put(sql, i ? ", " : "");
-		instar_buffer_quote(
-			sql, '\'', instar_arena_bytes(&arena, request->key[i].data, request->key[i].length));
+		instar_buffer_quote(sql, '\'', instar_arena_bytes(&arena, values[i].data, values[i].length));
 		instar_buffer_printf(sql, "::%s", base ? base : instar_json_text(type, "name"));
 	}
 	instar_arena_free(&arena);
@@ -145,11 +143,11 @@ static void put_query(struct instar_buffer *sql, const struct instar_chunk_reque
 	}
 	instar_buffer_put(sql, " FROM ");
 	put_table(sql, table, description);
-	if (request->key) {
-		instar_buffer_put(sql, " WHERE (");
+	for (size_t i = 0; i < request->key_count; i++) {
+		instar_buffer_put(sql, i ? " OR (" : " WHERE (");
 		put_key(sql, table);
-		instar_buffer_put(sql, request->only_key ? ") = (" : ") > (");
-		put_key_values(sql, request, description);
+		instar_buffer_put(sql, request->row_limit ? ") > (" : ") = (");
+		put_key_values(sql, &table->key, request->keys + i * table->key.count, description);
 		instar_buffer_put(sql, ")");
 	}
 	if (request->row_limit) {

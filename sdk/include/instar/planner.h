@@ -37,7 +37,8 @@ struct instar_planner {
 	struct instar_arena *arena;
 	const struct instar_writer *writer;
 	const struct instar_rules *rules;
-	int64_t time; /* of the change on the source */
+	int64_t time;  /* of the change on the source */
+	bool rebuilds; /* into the source's very shape, whatever the mode, for a copy to fill */
 };
 
 /* What becomes of the rows that the table has. */

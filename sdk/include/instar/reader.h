@@ -47,9 +47,11 @@ struct instar_source_options {
 
 struct instar_chunk_request {
 	const struct instar_table *table;
-	const struct instar_value *key; /* in key order; NULL for the table's start */
-	bool only_key;                  /* the row with that key, not those after it */
-	size_t row_limit;               /* 0 for the whole table, in any order */
+	const struct instar_value *keys; /* one after another, each in key order */
+	size_t key_count;
+	/* So many rows after the one key, or with none from the table's start. If this is 0, the rows with just these
+	 * keys, or with none the whole table; in any order. */
+	size_t row_limit;
 	/* The snapshot must also see every transaction that the stream delivered before this request. */
 	bool settle;
 
