@@ -65,6 +65,21 @@ bool instar_table_is_keyed(const struct instar_table *table)
 	return table->key.count && !table->key_deferrable;
 }
 
+bool instar_table_is_visible(const struct instar_table *table)
+{
+	return table && !table->hidden;
+}
+
+bool instar_row_moves(const struct instar_table *table, const struct instar_row *row)
+{
+	for (size_t i = 0; row->before && row->after && i < table->column_count; i++) {
+		if (instar_ids_contain(&table->key, table->columns[i].id) &&
+			!instar_value_equal(&row->before[i], &row->after[i]))
+			return true;
+	}
+	return false;
+}
+
 const struct instar_target_column *instar_target_slot(const struct instar_target_table *table, uint32_t slot)
 {
 	for (size_t i = 0; i < table->column_count; i++) {

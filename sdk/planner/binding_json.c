@@ -113,6 +113,7 @@ json_t *instar_binding_to_json(const struct instar_binding *binding)
 	instar_json_set_text(json, "source_name", binding->source_name);
 	instar_json_set_flag(json, "exists", binding->exists);
 	instar_json_set_flag(json, "detached", binding->detached);
+	instar_json_set_flag(json, "missed_destruction", binding->missed_destruction);
 	instar_json_set_flag(json, "retired", binding->retired);
 	instar_json_set_flag(json, "keeps_rows", binding->keeps_rows);
 	instar_json_set_flag(json, "lacks_rows", binding->lacks_rows);
@@ -135,6 +136,7 @@ struct instar_binding *instar_binding_from_json(struct instar_arena *arena, cons
 		.source_name = text_of(arena, json, "source_name"),
 		.exists = instar_json_flag(json, "exists"),
 		.detached = instar_json_flag(json, "detached"),
+		.missed_destruction = instar_json_flag(json, "missed_destruction"),
 		.retired = instar_json_flag(json, "retired"),
 		.keeps_rows = instar_json_flag(json, "keeps_rows"),
 		.lacks_rows = instar_json_flag(json, "lacks_rows"),

@@ -60,7 +60,8 @@ static bool key_holds(const struct evolution *evolution, bool was_waiting)
 		if (old && column->stale && instar_type_compare(&old->holds, &column->holds) > INSTAR_WIDER_TYPE)
 			return false;
 	}
-	return same_key || !table->key.count || !was_waiting;
+	bool has_other_rows = evolution->binding->write_mode != INSTAR_UPSERT || evolution->binding->keeps_rows;
+	return same_key || !table->key.count || !(was_waiting || has_other_rows);
 }
 
 static bool key_is_altered(const struct evolution *evolution)
@@ -104,7 +105,8 @@ int instar_plan_evolve(const struct instar_planner *planner, const struct instar
 	bool was_waiting = binding->need != INSTAR_NEED_NOTHING;
 
 	*fate = INSTAR_ROWS_STAY;
-	if (!creating && binding->write_mode == INSTAR_APPEND && rules->write_mode != INSTAR_APPEND) {
+	/* History does not fit a key, and deleted rows would be swept away or pass for history. */
+	if (!creating && binding->write_mode != INSTAR_UPSERT && rules->write_mode != binding->write_mode) {
 		*fate = INSTAR_ROWS_SET_ASIDE;
 		return 0;
 	}

@@ -169,6 +169,15 @@ static struct instar_target_column *follow_type(
 	return column;
 }
 
+static bool is_suffixed(const struct evolution *evolution, const struct instar_target_column *column,
+	const struct instar_column *source)
+{
+	const char *name = plan_column_name(evolution->planner, evolution->change->after, source);
+
+	return instar_same(
+		column->name, plan_suffixed_name(evolution->planner, name, plan_type_suffix(&column->holds)));
+}
+
 static void follow_existing(struct evolution *evolution, struct instar_target_column *column)
 {
 	const struct instar_table_change *change = evolution->change;
@@ -179,11 +188,11 @@ static void follow_existing(struct evolution *evolution, struct instar_target_co
 		!instar_same(column->source_type.native, source->type.native);
 	bool renamed = !instar_same(column->source_name, source->name);
 
-	if (renamed || (!old && evolution->mode == INSTAR_MIRROR))
+	if (renamed || (!old && (evolution->mode == INSTAR_MIRROR || !is_suffixed(evolution, column, source))))
 		column = follow_name(evolution, column, source);
 	if (column == original && (retyped || (!old && evolution->mode == INSTAR_MIRROR)))
 		column = follow_type(evolution, column, source);
-	if (column == original && !column->late && shape_is_outdated(evolution->planner, change, source->id))
+	if (column == original && shape_is_outdated(evolution->planner, change, source->id))
 		mark_stale(evolution, column);
 	shape_follow(column, source);
 	follow_constraints(evolution, column, column == original ? old : NULL, source);

@@ -126,7 +126,7 @@ int instar_plan_rebind(const struct instar_planner *planner, const struct instar
 		bool stale = false;
 
 		if (column) {
-			stale = instar_change_effect(change, source->id)->staleness != INSTAR_FRESH && !column->late;
+			stale = instar_change_effect(change, source->id)->staleness != INSTAR_FRESH;
 		} else if (source) {
 			column = shape_column_named(planner, table, plan_column_name(planner, after, source));
 			if (!column || instar_target_column_is_written(column))

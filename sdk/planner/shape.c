@@ -111,7 +111,7 @@ bool shape_is_outdated(const struct instar_planner *planner, const struct instar
 
 	/* A like engine changes the type itself, and then reads its own values the new way. */
 	if (staleness == INSTAR_RESPELLED)
-		return !instar_same(change->after->engine, planner->writer->abilities->engine);
+		return planner->is_by_hand || !instar_same(change->after->engine, planner->writer->abilities->engine);
 	return staleness == INSTAR_REWRITTEN;
 }
 

@@ -59,12 +59,11 @@ static int64_t run_delete(
 	return session_run(target, stage, err);
 }
 
-static int64_t run_update(
-	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+static int64_t run_update(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
+	bool sets_key, struct instar_error *err)
 {
 	struct phrase phrase = phrase_start(target);
-	/* With nothing else to set, setting the key still counts the rows. */
-	size_t first = stage->column_count > net->identity_count ? net->identity_count : 0;
+	size_t first = sets_key ? 0 : net->identity_count;
 
 	phrase_put(&phrase, "UPDATE ");
 	phrase_table(&phrase, net->table);
@@ -132,7 +131,10 @@ static int update_stage(
 	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
 {
 	pick_all_but_key(stage, net, stage->rows[0]);
-	int64_t changed = run_update(target, net, stage, err);
+	/* With nothing else to set, setting the key still counts the rows. And a row that was not expected may have its
+	 * key in another spelling. */
+	int64_t changed =
+		run_update(target, net, stage, stage->column_count == net->identity_count || !net->certain, err);
 	if (stage_check_count(net, changed, stage->row_count, err) < 0)
 		return -1;
 	if (!net_is_whole(net->table, stage->rows[0]))
@@ -246,7 +248,7 @@ int dml_move(
 		return -1;
 	stage_pick_written(&stage, table, row->after);
 
-	int64_t changed = run_update(target, net, &stage, err);
+	int64_t changed = run_update(target, net, &stage, false, err);
 	if (stage_check_count(net, changed, 1, err) < 0)
 		return -1;
 	if (!net_is_whole(table, row->after))

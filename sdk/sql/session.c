@@ -235,6 +235,11 @@ int instar_sql_has_rows(struct instar_target *target, const struct instar_target
 	struct phrase phrase = phrase_start(target);
 	phrase_put(&phrase, "SELECT 1 FROM ");
 	phrase_table(&phrase, table);
+	const struct instar_target_column *mark = instar_target_role(table, INSTAR_MARK_DELETED);
+	if (mark) {
+		phrase_put(&phrase, " WHERE NOT ");
+		phrase_name(&phrase, mark->name);
+	}
 	phrase_put(&phrase, " LIMIT 1");
 	int rc = target->dialect->query(
 		target->connection, instar_buffer_text(&target->sql), &target->scratch, &result, err);

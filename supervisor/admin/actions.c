@@ -225,18 +225,21 @@ enum status serve_resync(struct request *request)
 		return STATUS_USAGE;
 	if (request->invocation.arguments[1] && find_followed_table(request, &table_id) != STATUS_DONE)
 		return STATUS_FAILED;
-	/* Its id is the time, which is also later than those that a target has kept from another history. */
-	json_t *resync = json_pack("{sI sI}", "id", (json_int_t)clock_wall(), "table", (json_int_t)table_id);
+
 	for (size_t i = 0; i < pipeline->config->target_count; i++) {
 		struct child *writer = &pipeline->writers[i];
 
 		if (!is_addressed(request, writer))
 			continue;
-		json_array_append(json_object_get(pipeline_target_notes(writer), "resyncs"), resync);
+		/* Its id is the time, which is also later than those that a target has kept from another history. */
+		json_array_append_new(json_object_get(pipeline_target_notes(writer), "resyncs"),
+			json_pack("{sI sI sI sb}", "id", (json_int_t)clock_wall(), "table", (json_int_t)table_id,
+				"batch", (json_int_t)pipeline->end, "from_end",
+				writer->trouble == STATE_HALTED && writer->has_lost_place));
 		child_resume(writer);
 		child_restart(writer);
 	}
-	json_decref(resync);
+
 	log_line("%s: resync, by command", pipeline->config->name);
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
 	return pipeline_save_notes(pipeline, &request->err) < 0 ? STATUS_FAILED

@@ -16,6 +16,8 @@ void log_put_plain(struct instar_buffer *out, const char *text)
 
 static void end_sentence(struct instar_buffer *out)
 {
+	while (out->length && out->data[out->length - 1] == ' ')
+		out->length--;
 	if (out->length && out->data[out->length - 1] != '.' && out->data[out->length - 1] != '?' &&
 		out->data[out->length - 1] != ';')
 		instar_buffer_char(out, '.');

@@ -130,7 +130,7 @@ static bool awaits_reread(const struct copy *copy, const struct instar_table *ta
 void copies_note_move(struct copy *copy, const struct instar_table *table, const struct instar_row *row)
 {
 	if (!row->after || !instar_table_is_keyed(table) || correct_is_whole(table, row->after) ||
-		!correct_moves(table, row))
+		!instar_row_moves(table, row))
 		return;
 	/* After the scan, the targets have every other row; so traffic cannot keep a copy from ending. */
 	if (copy->scanned && !awaits_reread(copy, table, row->before) && !awaits_reread(copy, table, row->after))

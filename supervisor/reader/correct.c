@@ -47,11 +47,6 @@ static uint64_t hash_key(const struct instar_table *table, const struct instar_v
 	return hash;
 }
 
-bool correct_moves(const struct instar_table *table, const struct instar_row *row)
-{
-	return row->before && row->after && hash_key(table, row->before) != hash_key(table, row->after);
-}
-
 /* Leaves in the window only what the snapshot missed; a later one may miss that too, but nothing else. */
 static int sift(struct instar_stream *reader, struct copy *copy, struct instar_error *err)
 {
@@ -128,7 +123,7 @@ static int gather(struct corrections *corrections, struct copy *copy, struct ins
 	row_scan_start(&scan, table, &copy->window.overflow, &copy->window.batch);
 	while ((rc = row_scan_next(&scan, &row, err)) > 0 && corrections->by_key.count < MOST_MISSED_KEYS &&
 		corrections->arena.size < MOST_PATCH_BYTES) {
-		bool moves = correct_moves(table, &row);
+		bool moves = instar_row_moves(table, &row);
 
 		copies_note_move(copy, table, &row);
 		if (moves || !row.after)

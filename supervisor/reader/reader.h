@@ -210,6 +210,5 @@ void row_scan_end(struct row_scan *scan);
 /* Brings a chunk from its snapshot up to now. Returns 1, or 0 if too much has changed and it is to be read again. */
 int correct_chunk(struct instar_stream *reader, struct copy *copy, struct instar_error *err);
 bool correct_is_whole(const struct instar_table *table, const struct instar_value *image);
-bool correct_moves(const struct instar_table *table, const struct instar_row *row);
 
 #endif

@@ -71,17 +71,12 @@ static int check_key(const struct instar_table *table, struct instar_error *err)
 	return 0;
 }
 
-static bool is_visible(const struct instar_table *table)
-{
-	return table && !table->hidden;
-}
-
 /* Whether somebody has changed a table that is replicated, so that policies apply. */
 static bool is_ddl(const struct instar_table_change *change)
 {
-	if (!is_visible(change->before))
+	if (!instar_table_is_visible(change->before))
 		return change->after && change->after->selected && !change->discovered;
-	return change->before->selected && (!is_visible(change->after) || change->after->selected);
+	return change->before->selected && (!instar_table_is_visible(change->after) || change->after->selected);
 }
 
 static bool has_new_shape(const struct instar_difference *differences, size_t count)
@@ -150,7 +145,7 @@ static int add_entry(struct instar_stream *reader, struct instar_arena *arena,
 			return -1;
 	}
 	size_t count = instar_change_differences(arena, &change, &differences);
-	bool is_version = is_visible(after) && has_new_shape(differences, count);
+	bool is_version = instar_table_is_visible(after) && has_new_shape(differences, count);
 	bool is_statement = count && is_ddl(&change) && !by_configuration;
 	if (is_version)
 		after->version++;

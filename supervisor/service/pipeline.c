@@ -174,10 +174,17 @@ void pipeline_broadcast(struct pipeline *pipeline, const char *topic, const json
 
 int pipeline_command(struct pipeline *pipeline, enum command command, struct instar_error *err)
 {
+	/* From the notes, since a writer that has just been started may not have met the change again yet. */
+	uint64_t quiesced_at = command == COMMAND_RESUME ? instar_json_id(pipeline->notes, "quiesced_at") : 0;
 	enum mode before = pipeline->mode;
 
 	pipeline->mode = policy_next_mode(before, command);
-	if (pipeline->mode != before && pipeline_save_notes(pipeline, err) < 0) {
+	if (pipeline->mode == MODE_RUN && quiesced_at) {
+		if (history_set_verdict(&pipeline->history, quiesced_at, "", VERDICT_ADOPT, err) < 0)
+			return -1;
+		json_object_del(pipeline->notes, "quiesced_at");
+	}
+	if (pipeline_save_notes(pipeline, err) < 0) {
 		pipeline->mode = before;
 		return -1;
 	}
@@ -185,9 +192,9 @@ int pipeline_command(struct pipeline *pipeline, enum command command, struct ins
 		i++) {
 		struct child *child = pipeline_child(pipeline, i);
 
-		if (command == COMMAND_RESUME && child->trouble == STATE_QUIESCED &&
-			history_set_verdict(&pipeline->history, child->halted_change, "", VERDICT_ADOPT, err) < 0)
-			return -1;
+		/* It may have been told to quiesce, and not yet have said so. */
+		if (quiesced_at && child->target)
+			child_restart(child);
 		child_resume(child);
 	}
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);

@@ -10,10 +10,8 @@ static void take_facts(struct child *child, json_t *facts)
 {
 	json_decref(child->facts);
 	child->facts = json_incref(facts);
-	if (child->is_ending || !instar_json_flag(facts, "started"))
-		return;
-	child->is_started = true;
-	child->has_started = true;
+	child->is_started = !child->is_ending && instar_json_flag(facts, "started");
+	child->has_started |= child->is_started;
 }
 
 /* Until it gets somewhere, a worker that has merely connected again is still retrying. */
@@ -147,7 +145,7 @@ static bool update_notes(struct child *writer)
 	if (has_changed)
 		json_object_del(notes, "from_start");
 	/* It has met every table that the requests could name. */
-	if (writer->is_started && child_passed(writer) >= writer->pipeline->end &&
+	if (writer->is_started && writer->pipeline->end && child_passed(writer) >= writer->pipeline->end &&
 		!json_array_size(writer->suspended)) {
 		for (; writer->resyncs_given; writer->resyncs_given--) {
 			json_array_remove(resyncs, 0);
@@ -178,6 +176,8 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 		(has_moved || instar_json_flag(facts, "held") ||
 			(child_passed(writer) >= pipeline->end && !instar_json_id(facts, "want_count"))))
 		note_progress(writer);
+	if (writer->is_started && child_passed(writer) >= pipeline->end)
+		writer->is_resuming = false;
 	if (update_notes(writer) && pipeline_save_notes(pipeline, err) < 0)
 		return NULL;
 	if (concerns_reader && has_news)
@@ -191,6 +191,7 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 	instar_json_set_id(orders, "open_gate",
 		reports_is_gated(writer, gate, instar_json_flag(facts, "gate_destroys")) ? 0 : gate);
 	instar_json_set_flag(orders, "hurry", admin_is_waiting(pipeline->service->admin, pipeline));
+	instar_json_set_flag(orders, "resyncs_done", !writer->resyncs_given);
 	add_limit(orders, pipeline);
 	return orders;
 }
@@ -241,11 +242,16 @@ json_t *reports_of_end(struct child *child, json_t *facts, struct instar_error *
 	} else if (ending == ENDING_SUSPEND && !is_suspended(child, json_object_get(facts, "table"))) {
 		suspend_table(child, facts);
 	} else {
+		child->has_lost_place = instar_json_flag(facts, "lost_place");
 		child->halted_change = instar_json_id(facts, "failed_change");
 		child->halted_verdict = (enum verdict)instar_json_int(facts, "verdict");
 		child_set_trouble(child, ending == ENDING_QUIESCE ? STATE_QUIESCED : STATE_HALTED, reason);
 	}
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
+	if (ending == ENDING_QUIESCE) {
+		instar_json_set_id(pipeline->notes, "quiesced_at", child->halted_change);
+		return pipeline_save_notes(pipeline, err) < 0 ? NULL : json_object();
+	}
 	if (instar_json_int(facts, "verdict") == VERDICT_HALT_TARGET && ending != ENDING_RETRY &&
 		history_set_verdict(&pipeline->history, instar_json_id(facts, "failed_change"), child->target->name,
 			VERDICT_HALT_TARGET, err) < 0)

@@ -26,6 +26,7 @@ struct child {
 	bool has_paused;    /* for a full journal */
 	enum state trouble; /* retrying, halted or quiesced; else STATE_STARTING */
 	char *reason;
+	bool has_lost_place;    /* it halted because its checkpoint is of no use */
 	uint64_t halted_change; /* or 0 */
 	enum verdict halted_verdict;
 	json_t *suspended; /* tables, each with its reason */

@@ -10,11 +10,6 @@ struct meeting {
 	bool destroys;
 };
 
-static bool is_visible(const struct instar_table *table)
-{
-	return table && !table->hidden;
-}
-
 static void read_tables(struct writer *writer, struct meeting *meeting)
 {
 	const json_t *entries = json_object_get(meeting->json, "tables");
@@ -34,12 +29,13 @@ static void read_tables(struct writer *writer, struct meeting *meeting)
 		change->after = meeting->versions[i] ? meeting->versions[i]->table : NULL;
 		job->time = instar_json_int(meeting->json, "time");
 		job->is_ddl = instar_json_flag(entry, "ddl") &&
-			(!is_visible(change->before) || tables_follows(writer, change->before)) &&
-			(!is_visible(change->after) || tables_follows(writer, change->after));
+			(!instar_table_is_visible(change->before) || tables_follows(writer, change->before)) &&
+			(!instar_table_is_visible(change->after) || tables_follows(writer, change->after));
 		if (!job->is_ddl)
 			continue;
 		meeting->first = meeting->first ? meeting->first : job;
-		meeting->destroys |= change->truncated || change->rows_removed || !is_visible(change->after);
+		meeting->destroys |=
+			change->truncated || change->rows_removed || !instar_table_is_visible(change->after);
 	}
 }
 
@@ -81,8 +77,11 @@ static int announce(
 	struct instar_planner planner = tables_planner(writer, job->time);
 	struct instar_table_change shown = job->change;
 
-	shown.before = is_visible(shown.before) ? instar_plan_shown(&planner, shown.before, &job->known) : NULL;
-	shown.after = is_visible(shown.after) ? instar_plan_shown(&planner, shown.after, &job->draft->table) : NULL;
+	shown.before =
+		instar_table_is_visible(shown.before) ? instar_plan_shown(&planner, shown.before, &job->known) : NULL;
+	shown.after = instar_table_is_visible(shown.after)
+		? instar_plan_shown(&planner, shown.after, &job->draft->table)
+		: NULL;
 	return writer->plugin->announce(
 		writer->target, &writer->origin, instar_json_text(meeting->json, "statement"), &shown, err);
 }
@@ -109,8 +108,10 @@ static int follow(struct writer *writer, struct meeting *meeting, struct instar_
 	writer->can_commit = true;
 	if (verdict == VERDICT_HALT_SOURCE || verdict == VERDICT_QUIESCE)
 		return stop_for_policy(meeting, verdict, err);
-	for (size_t i = 0; i < meeting->jobs.count; i++)
+	for (size_t i = 0; i < meeting->jobs.count; i++) {
 		meeting->jobs.items[i].manner = manner_for(writer, &meeting->jobs.items[i], verdict);
+		meeting->jobs.items[i].is_adopted = verdict == VERDICT_ADOPT;
+	}
 	if (reshape_all(writer, &meeting->jobs, err) < 0)
 		return -1;
 	writer->can_commit = false;

@@ -63,21 +63,37 @@ static int park(struct writer *writer, struct table_job *other, struct instar_er
 	return 0;
 }
 
+/* Its source lives on under another name, as the old table does after an online schema change. */
+static bool has_moved_away(struct writer *writer, const struct instar_binding *holder)
+{
+	const struct instar_table *source = catalog_table(&writer->catalog, holder->table.id);
+	struct instar_planner planner = tables_planner(writer, 0);
+	struct instar_target_table named = { 0 };
+
+	if (holder->retired || !source)
+		return false;
+	instar_plan_name_table(&planner, source, &named);
+	return !instar_same(named.name, holder->table.name) || !instar_same(named.namespace, holder->table.namespace);
+}
+
+static bool may_alter(const struct writer *writer, const struct table_job *job)
+{
+	return job->resync || (job->manner == MANNER_APPLY && writer->config->rules.evolution != INSTAR_EVOLVE_NONE);
+}
+
 /* Its source has been dropped, or is no longer followed. Returns 1 if it passes to the new table as it is. */
 static int displace(struct writer *writer, const struct table_job *job, const struct instar_binding *holder,
 	struct instar_error *err)
 {
 	const struct instar_rules *rules = &writer->config->rules;
 	struct instar_planner planner = tables_planner(writer, job->time);
-	bool may_alter = job->resync || (job->manner == MANNER_APPLY && rules->evolution != INSTAR_EVOLVE_NONE);
-	bool is_disposable = !holder->retired && rules->evolution == INSTAR_MIRROR &&
+	bool is_inherited = !may_alter(writer, job);
+	bool is_disposable = has_moved_away(writer, holder) && rules->evolution == INSTAR_MIRROR &&
 		holder->write_mode == INSTAR_UPSERT && writer->config->on_destroy == DESTROY_APPLY;
 	struct instar_target_table *described = NULL;
 	struct instar_plan plan = { 0 };
 
-	if (may_alter && !writer->plugin->abilities->is_log &&
-		writer->plugin->describe(writer->target, &writer->scratch, holder->table.namespace, holder->table.name,
-			&described, err) < 0)
+	if (!is_inherited && tables_describe(writer, &holder->table, &described, err) < 0)
 		return -1;
 	if (described && is_disposable)
 		instar_plan_steps(&planner, &holder->table, NULL, false, &plan);
@@ -86,13 +102,13 @@ static int displace(struct writer *writer, const struct table_job *job, const st
 	if (tables_alter(writer, &plan, err) < 0)
 		return -1;
 	if (holder->retired)
-		return tables_forget(writer, holder->table.id, err) < 0 ? -1 : !may_alter;
+		return tables_forget(writer, holder->table.id, err) < 0 ? -1 : is_inherited;
 
 	/* It stays on record as a table that has missed rows, and has none on the target. */
 	struct instar_binding bare = {
 		.table.id = holder->table.id, .source_name = holder->source_name, .detached = true
 	};
-	return tables_store(writer, &bare, err) < 0 ? -1 : !may_alter;
+	return tables_store(writer, &bare, err) < 0 ? -1 : is_inherited;
 }
 
 int claim_name(struct writer *writer, struct table_jobs *jobs, const struct table_job *job, struct instar_error *err)
@@ -102,7 +118,7 @@ int claim_name(struct writer *writer, struct table_jobs *jobs, const struct tabl
 
 	if (!holder)
 		return 0;
-	if (holder->detached)
+	if (holder->retired || (holder->detached && (may_alter(writer, job) || has_moved_away(writer, holder))))
 		return job->manner == MANNER_ASK ? 1 : displace(writer, job, holder, err);
 	for (size_t i = 0; i < jobs->count; i++) {
 		struct table_job *other = &jobs->items[i];

@@ -7,8 +7,9 @@ enum {
 	LONGEST_STATEMENT_SHOWN = 500
 };
 
-int failure_suggest_resync(const struct writer *writer, struct instar_error *err)
+int failure_suggest_resync(struct writer *writer, struct instar_error *err)
 {
+	writer->has_lost_place = err->kind != INSTAR_RETRY;
 	if (err->kind != INSTAR_RETRY)
 		instar_hint(err, "To copy every table again, run: instar resync %s --target %s",
 			writer->worker->pipeline->name, writer->config->name);
@@ -54,18 +55,18 @@ static void add_way_out(struct writer *writer, enum ending ending, const char *t
 		instar_buffer_printf(&hint, "Alter the targets, then run: instar resume %s", pipeline);
 	else if (verdict == VERDICT_HALT_SOURCE)
 		instar_buffer_printf(&hint,
-			"To go on, change \"on_ddl\" and reload; or without this change: instar skip-ddl %s", pipeline);
+			"To go on, change \"on_ddl\" and reload. To go on without this change: instar skip-ddl %s",
+			pipeline);
 	else
 		instar_buffer_printf(&hint, "Once that is mended: instar resume %s", pipeline);
 	if (ending == ENDING_HALT && verdict != VERDICT_NONE && verdict != VERDICT_HALT_SOURCE)
 		instar_buffer_printf(
-			&hint, " ; to go on without this change: instar skip-ddl %s --target %s", pipeline, target);
+			&hint, ". To go on without this change: instar skip-ddl %s --target %s", pipeline, target);
 	if (ending != ENDING_QUIESCE && (verdict == VERDICT_NONE || verdict == VERDICT_APPLY))
-		instar_buffer_printf(&hint,
-			" ; to make the table anew from the source: instar resync %s %s --target %s", pipeline, table,
-			target);
+		instar_buffer_printf(&hint, ". To make the table anew from the source: instar resync %s %s --target %s",
+			pipeline, table, target);
 	if (ending != ENDING_QUIESCE)
-		instar_buffer_printf(&hint, " ; to go on without the table: instar exclude %s %s && instar resume %s",
+		instar_buffer_printf(&hint, ". To go on without the table: instar exclude %s %s && instar resume %s",
 			pipeline, table, pipeline);
 	instar_hint(err, "%s", instar_buffer_text(&hint));
 	instar_buffer_free(&hint);
@@ -74,11 +75,14 @@ static void add_way_out(struct writer *writer, enum ending ending, const char *t
 static void add_statement(const json_t *change, struct instar_error *err)
 {
 	const char *statement = instar_json_text(change, "statement");
+	const char *position = instar_json_text(change, "position");
 
-	instar_detail(err, "The change is at position %s: %.*s%s (end of statement). %s",
-		instar_json_text(change, "position"), LONGEST_STATEMENT_SHOWN,
-		statement ? statement : "no statement was captured",
-		statement && strlen(statement) > LONGEST_STATEMENT_SHOWN ? "..." : "", err->detail);
+	if (statement)
+		instar_detail(err, "The statement, at position %s, was [%.*s%s]. %s", position, LONGEST_STATEMENT_SHOWN,
+			statement, strlen(statement) > LONGEST_STATEMENT_SHOWN ? "..." : "", err->detail);
+	else
+		instar_detail(err, "The change was found at position %s; no statement was captured. %s", position,
+			err->detail);
 }
 
 static enum ending ending_of(const struct writer *writer, const struct instar_error *err)
@@ -113,6 +117,7 @@ void failure_report(struct writer *writer, struct instar_error *err)
 		add_statement(change, err);
 	if (table && ending != ENDING_RETRY)
 		add_way_out(writer, ending, shell_word(&writer->scratch, table), err);
+	instar_json_set_flag(facts, "lost_place", writer->has_lost_place);
 	instar_json_set_id(facts, "table", err->table_id);
 	instar_json_set_id(facts, "failed_change", writer->failed_verdict != VERDICT_NONE ? writer->failed_change : 0);
 	instar_json_set_int(facts, "verdict", writer->failed_verdict);

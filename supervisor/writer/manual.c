@@ -30,21 +30,11 @@ static int fail(const struct writer *writer, const struct table_job *job, const 
 	return instar_detail(err, "%s%s%s", differences, script[0] ? "This would make it fit: " : "", script);
 }
 
-static int describe(struct writer *writer, const struct instar_target_table *table,
-	struct instar_target_table **described, struct instar_error *err)
-{
-	*described = NULL;
-	if (!table || writer->plugin->abilities->is_log)
-		return 0;
-	return writer->plugin->describe(
-		writer->target, &writer->scratch, table->namespace, table->name, described, err);
-}
-
 int manual_check_drop(struct writer *writer, const struct table_job *job, bool is_kept, struct instar_error *err)
 {
 	struct instar_target_table *described;
 
-	if (describe(writer, job->draft->exists && !is_kept ? &job->known : NULL, &described, err) < 0)
+	if (tables_describe(writer, job->draft->exists && !is_kept ? &job->known : NULL, &described, err) < 0)
 		return -1;
 	if (!described && job->manner != MANNER_ASK)
 		return 0;
@@ -76,17 +66,19 @@ int manual_check(struct writer *writer, struct table_job *job, const struct inst
 	struct instar_target_table *old;
 	struct instar_buffer differences = { 0 };
 
-	if (describe(writer, wanted, &described, err) < 0 || describe(writer, from, &old, err) < 0)
+	if (tables_describe(writer, wanted, &described, err) < 0 || tables_describe(writer, from, &old, err) < 0)
 		return -1;
-	int has_rows = described && empty && job->draft->write_mode == INSTAR_UPSERT
-		? writer->plugin->has_rows(writer->target, described, err)
-		: 0;
+	int has_rows = described && empty ? writer->plugin->has_rows(writer->target, wanted, err) : 0;
 	if (has_rows < 0)
 		return -1;
 	if (wanted && !described && !writer->plugin->abilities->is_log)
 		instar_buffer_printf(&differences, "The target has no table \"%s\". ", wanted->name);
 	if (described)
 		instar_plan_fits(&planner, from, wanted, described, &differences);
+	if (old && wanted &&
+		(!instar_plan_same_name(&planner, from->name, wanted->name) ||
+			!instar_same(from->namespace, wanted->namespace)))
+		instar_buffer_printf(&differences, "The target still has table \"%s\". ", from->name);
 	if (has_rows)
 		instar_buffer_put(&differences, "It still has rows. ");
 
@@ -95,6 +87,8 @@ int manual_check(struct writer *writer, struct table_job *job, const struct inst
 		struct instar_target_table start = from ? *from : (struct instar_target_table){ 0 };
 
 		start.key_name = old ? old->key_name : NULL;
+		/* What a copy has yet to fill cannot be constrained at once. */
+		instar_binding_defer(job->draft, from);
 		rc = fail(writer, job, instar_buffer_text(&differences),
 			wanted ? manual_script(writer, from ? &start : NULL, wanted, empty) : "", err);
 	} else if (described) {

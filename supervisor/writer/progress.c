@@ -144,6 +144,8 @@ int progress_report(struct writer *writer, struct instar_error *err)
 	json_decref(writer->orders);
 	writer->orders = orders;
 	writer->reported_at = clock_steady();
+	if (instar_json_flag(orders, "resyncs_done"))
+		resync_forget(writer);
 	if (instar_json_id(orders, "end") > writer->in.end)
 		writer->in.end = instar_json_id(orders, "end");
 	return 0;

@@ -1,11 +1,6 @@
 /* reshape.c - bring each table of a change in line on the target: look, plan, alter, and store the binding */
 #include "writer/writer.h"
 
-static bool is_visible(const struct instar_table *table)
-{
-	return table && !table->hidden;
-}
-
 static bool is_log(const struct writer *writer)
 {
 	return writer->plugin->abilities->is_log;
@@ -31,15 +26,6 @@ static bool evolves(const struct writer *writer, const struct table_job *job)
 	return job->manner != MANNER_LEAVE && writer->config->rules.evolution != INSTAR_EVOLVE_NONE;
 }
 
-static int describe(struct writer *writer, const struct instar_target_table *table,
-	struct instar_target_table **described, struct instar_error *err)
-{
-	*described = NULL;
-	return is_log(writer) ? 0
-			      : writer->plugin->describe(writer->target, &writer->scratch, table->namespace,
-					table->name, described, err);
-}
-
 /* Every table of a change is looked at before any is altered, since they may share a type. */
 static int look(struct writer *writer, struct table_job *job, struct instar_error *err)
 {
@@ -52,11 +38,11 @@ static int look(struct writer *writer, struct table_job *job, struct instar_erro
 	job->draft = instar_binding_draft(&writer->scratch, bound ? bound->binding : &blank);
 	job->known = instar_binding_draft(&writer->scratch, job->draft)->table;
 	job->is_first_sight = !bound;
-	job->resync = startup_resync(writer, job->change.table_id);
+	job->resync = resync_due(writer, job->change.table_id, job->is_ddl);
 	/* A table that is done by hand is compared with the plan, not taken for the truth. */
 	if (!job->draft->exists || is_log(writer) || (is_manual(job) && !job->resync))
 		return 0;
-	if (describe(writer, &job->known, &described, err) < 0)
+	if (tables_describe(writer, &job->known, &described, err) < 0)
 		return -1;
 	job->has_vanished = !described;
 	if (described)
@@ -78,8 +64,11 @@ static int detach(struct writer *writer, struct table_job *job, struct instar_er
 {
 	const struct instar_table *table = job->change.after;
 
-	if (job->draft->detached || (job->is_first_sight && !table->selected))
+	bool destroys = job->change.truncated || job->change.rows_removed;
+
+	if ((job->draft->detached && !destroys) || (job->is_first_sight && !table->selected))
 		return 0;
+	job->draft->missed_destruction |= destroys;
 	job->draft->detached = true;
 	job->draft->source_name = instar_arena_printf(&writer->scratch, "%s.%s", table->namespace, table->name);
 	return forget_keys(writer, job, err) < 0 ? -1 : tables_store(writer, job->draft, err);
@@ -124,7 +113,8 @@ static int adopt(struct writer *writer, struct table_job *job, const struct inst
 	if (!has_rows)
 		return 0;
 	if (is_inherited || (policy == EXISTING_HALT && !writer->worker->pipeline->source.snapshot)) {
-		job->draft->keeps_rows = true;
+		job->draft->keeps_rows = is_inherited;
+		job->lacks_rows = true;
 		return 0;
 	}
 	if (policy == EXISTING_HALT) {
@@ -151,29 +141,46 @@ static int find_table(struct writer *writer, struct table_jobs *jobs, struct tab
 		.copied = draft->copied };
 	instar_plan_name_table(&planner, job->change.after, &draft->table);
 	int is_inherited = claim_name(writer, jobs, job, err);
-	if (is_inherited < 0 || describe(writer, &draft->table, &described, err) < 0)
+	/* A creation that is not applied needs no name, until a row comes. */
+	if (is_inherited < 0 && err->kind == INSTAR_HALT && job->is_first_sight && job->is_ddl &&
+		job->manner == MANNER_LEAVE)
+		return 0;
+	if (is_inherited < 0 || tables_describe(writer, &draft->table, &described, err) < 0)
 		return -1;
 	return described ? adopt(writer, job, described, is_inherited, err) : 0;
 }
 
-/* Returns whether the table is to be emptied. */
-static bool follow_rows(const struct writer *writer, const struct table_job *job)
+/* Returns whether the table is to be emptied, or -1. */
+static int follow_rows(struct writer *writer, const struct table_job *job, struct instar_error *err)
 {
 	const struct instar_table_change *change = &job->change;
 	struct instar_binding *draft = job->draft;
-	bool loses_rows =
-		(change->truncated || change->rows_removed) && !is_log(writer) && draft->write_mode != INSTAR_APPEND;
-	bool keeps = loses_rows && job->is_ddl && (job->manner == MANNER_LEAVE || writer->config->rules.keep_destroyed);
+	bool destroys = change->truncated || change->rows_removed;
+	bool holds_state = draft->exists && !is_log(writer) && draft->write_mode != INSTAR_APPEND;
+	bool is_refused =
+		destroys && job->is_ddl && (job->manner == MANNER_LEAVE || writer->config->rules.keep_destroyed);
+	bool was_missed = draft->missed_destruction && !job->resync && writer->config->on_destroy != DESTROY_APPLY;
+	/* Somebody may have emptied the table by hand. */
+	int keeps = holds_state && (is_refused || was_missed)
+		? writer->plugin->has_rows(writer->target, &draft->table, err)
+		: 0;
 
-	if (keeps && job->manner == MANNER_APPLY)
+	if (keeps < 0)
+		return -1;
+	if (keeps && was_missed && writer->config->on_destroy == DESTROY_HALT) {
+		instar_fail(err, INSTAR_HALT,
+			"rows were destroyed on the source, and this target's \"on_destroy\" is halt");
+		return instar_hint(
+			err, "Copying the table again would remove them here too. To agree, empty it or resync it.");
+	}
+	draft->missed_destruction = false;
+	if (keeps && job->manner == MANNER_APPLY && evolves(writer, job))
 		instar_binding_keep_rows(draft);
-	draft->keeps_rows |= keeps;
+	draft->keeps_rows = keeps || (draft->keeps_rows && !change->truncated);
 	draft->table.tracks_keys &= !keeps;
 	if (change->rows_added || (change->rows_removed && !keeps))
 		instar_binding_require(draft, INSTAR_NEED_ROWS);
-	if (loses_rows && !keeps && change->truncated)
-		draft->keeps_rows = false;
-	return loses_rows && !keeps && change->truncated;
+	return holds_state && change->truncated && !is_refused;
 }
 
 static int check_columns_remain(const struct table_job *job, struct instar_error *err)
@@ -189,6 +196,21 @@ static int check_columns_remain(const struct table_job *job, struct instar_error
 	return 0;
 }
 
+/* With no key, a copy replaces every row, and what was kept goes with them. With one, it cannot tell the rows that
+ * were kept from those whose deletion was missed. */
+static bool copy_would_harm(const struct writer *writer, const struct table_job *job)
+{
+	const struct instar_binding *draft = job->draft;
+
+	if (draft->need != INSTAR_NEED_ROWS || draft->need_since || job->resync || is_log(writer) ||
+		draft->write_mode == INSTAR_APPEND)
+		return false;
+	if (instar_table_is_keyed(job->change.after))
+		return draft->keeps_rows && draft->detached;
+	return draft->keeps_rows ||
+		(draft->write_mode == INSTAR_UPSERT && instar_target_role(&draft->table, INSTAR_KEPT));
+}
+
 /* Plans by the evolution mode. Returns whether the table is to be emptied, or -1. */
 static int evolve(
 	struct writer *writer, struct table_job *job, const struct instar_target_table **from, struct instar_error *err)
@@ -199,11 +221,11 @@ static int evolve(
 	enum instar_fate fate;
 
 	planner.rebuilds = job->resync != 0;
+	planner.is_by_hand = is_manual(job) && !job->resync;
 	draft->keeps_rows &= !job->resync;
 	if (check_columns_remain(job, err) < 0 || instar_plan_evolve(&planner, &job->change, draft, &fate, err) < 0)
 		return -1;
-	/* A copy could not tell the kept rows of a table with no key from the others. */
-	if (*from && draft->keeps_rows && draft->need == INSTAR_NEED_ROWS && !instar_target_is_keyed(&draft->table))
+	if (*from && copy_would_harm(writer, job))
 		fate = INSTAR_ROWS_SET_ASIDE;
 	if (fate != INSTAR_ROWS_SET_ASIDE)
 		return fate == INSTAR_ROWS_GO;
@@ -226,6 +248,12 @@ static int leave(
 
 	if (instar_plan_rebind(&planner, &job->change, &job->known, draft, err) < 0)
 		return -1;
+	if (draft->write_mode != planner.rules->write_mode)
+		return instar_fail(
+			err, INSTAR_HALT, "\"write_mode\" has changed, and the table may not be altered for it");
+	if (copy_would_harm(writer, job))
+		return instar_fail(
+			err, INSTAR_HALT, "it needs a copy, which cannot spare the rows or columns that were kept");
 	struct instar_target_table *as_it_is = &instar_binding_draft(&writer->scratch, draft)->table;
 	as_it_is->tracks_keys = (*from)->tracks_keys;
 	*from = as_it_is;
@@ -242,20 +270,43 @@ static int leave(
 	return 0;
 }
 
-/* Where DDL is not ours, a renamed table moves only if somebody has renamed it on the target. */
-static int follow_rename_by_hand(struct writer *writer, struct table_job *job, struct instar_error *err)
+static bool is_renamed(const struct instar_target_table *from, const struct instar_target_table *to)
+{
+	return from && (!instar_same(from->name, to->name) || !instar_same(from->namespace, to->namespace));
+}
+
+/* A rename that is ignored leaves the rows going to the old table. During a quiesce, the operator has had the say. */
+static bool goes_by_new_name(const struct writer *writer, const struct table_job *job)
+{
+	const struct instar_table *before = job->change.before;
+	const struct instar_table *after = job->change.after;
+
+	if (!job->draft->exists || evolves(writer, job))
+		return false;
+	if (job->has_vanished)
+		return true;
+	return job->is_adopted && before &&
+		(!instar_same(before->name, after->name) || !instar_same(before->namespace, after->namespace));
+}
+
+/* The table is now the one of its new name, if somebody has made one. */
+static int follow_rename_by_hand(
+	struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, job->time);
 	struct instar_target_table *table = &job->draft->table;
 	struct instar_target_table *described;
 
 	instar_plan_name_table(&planner, job->change.after, table);
-	if (describe(writer, table, &described, err) < 0)
+	if (!is_renamed(&job->known, table))
+		return 0;
+	if (claim_name(writer, jobs, job, err) < 0 || tables_describe(writer, table, &described, err) < 0)
 		return -1;
-	if (described) {
+	job->has_vanished = !described;
+	if (described)
 		instar_plan_observe(&planner, described, job->draft);
-		job->has_vanished = false;
-	}
+	else
+		job->change.before = NULL;
 	return 0;
 }
 
@@ -263,7 +314,7 @@ static int follow_rename_by_hand(struct writer *writer, struct table_job *job, s
 static void take_as_new(struct writer *writer, struct table_job *job)
 {
 	struct instar_table_change *change = &job->change;
-	bool is_created = job->is_ddl && !is_visible(change->before);
+	bool is_created = job->is_ddl && !instar_table_is_visible(change->before);
 	bool has_missed_rows = job->draft->detached || job->resync || job->has_new_rules;
 
 	if (!is_created && !job->is_first_sight && !has_missed_rows && job->draft->exists)
@@ -289,14 +340,9 @@ static int store(struct writer *writer, struct table_job *job, struct instar_err
 	draft->lacks_rows |= job->lacks_rows;
 	draft->detached = false;
 	draft->retired = false;
-	if (job->resync)
-		draft->resync = job->resync;
+	if (resync_last(writer, table->id) > draft->resync)
+		draft->resync = resync_last(writer, table->id);
 	return tables_store(writer, draft, err);
-}
-
-static bool is_renamed(const struct instar_target_table *from, const struct instar_target_table *to)
-{
-	return from && (!instar_same(from->name, to->name) || !instar_same(from->namespace, to->namespace));
 }
 
 static int reshape(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err)
@@ -307,7 +353,7 @@ static int reshape(struct writer *writer, struct table_jobs *jobs, struct table_
 	int empty = 0;
 
 	take_as_new(writer, job);
-	if (job->has_vanished && !evolves(writer, job) && follow_rename_by_hand(writer, job, err) < 0)
+	if (goes_by_new_name(writer, job) && follow_rename_by_hand(writer, jobs, job, err) < 0)
 		return -1;
 	if (job->has_vanished && job->change.before)
 		return instar_fail(err, INSTAR_HALT, "table \"%s\" is gone from the target", job->known.name);
@@ -321,8 +367,11 @@ static int reshape(struct writer *writer, struct table_jobs *jobs, struct table_
 	bool by_hand = is_manual(job) && !job->resync && (job->is_ddl || !creates);
 	const struct instar_target_table *from =
 		draft->exists ? &instar_binding_draft(&writer->scratch, draft)->table : NULL;
-	empty |= follow_rows(writer, job);
-	int rc = 0;
+	int rc = follow_rows(writer, job, err);
+	if (rc < 0)
+		return -1;
+	empty |= rc;
+	rc = 0;
 	if (creates || (draft->exists && evolves(writer, job)))
 		rc = evolve(writer, job, &from, err);
 	else if (draft->exists)
@@ -347,7 +396,7 @@ static int reshape(struct writer *writer, struct table_jobs *jobs, struct table_
 
 static int follow(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err)
 {
-	if (!is_visible(job->change.after))
+	if (!instar_table_is_visible(job->change.after))
 		return drop(writer, job, err);
 	return tables_follows(writer, job->change.after) ? reshape(writer, jobs, job, err) : detach(writer, job, err);
 }

@@ -59,6 +59,15 @@ static bool lacks_values(const struct instar_target_table *table, const struct i
 	return false;
 }
 
+static bool moves(const struct instar_target_table *table, const struct instar_row *row)
+{
+	for (size_t i = 0; row->before && row->after && i < table->column_count; i++) {
+		if (is_key(table, i) && !instar_value_equal(&row->before[i], &row->after[i]))
+			return true;
+	}
+	return false;
+}
+
 static int append(struct writer *writer, struct bound_table *bound, enum instar_op op, struct instar_value *image,
 	struct instar_error *err)
 {
@@ -90,15 +99,6 @@ static int append(struct writer *writer, struct bound_table *bound, enum instar_
 	return tables_store(writer, draft, err);
 }
 
-static bool moves(const struct instar_target_table *table, const struct instar_row *row)
-{
-	for (size_t i = 0; row->before && row->after && i < table->column_count; i++) {
-		if (is_key(table, i) && !instar_value_equal(&row->before[i], &row->after[i]))
-			return true;
-	}
-	return false;
-}
-
 static int soft_delete(struct writer *writer, const struct instar_target_table *table, struct instar_row row,
 	struct instar_value *before, struct instar_value *after, struct instar_error *err)
 {
@@ -118,6 +118,9 @@ static int soft_delete(struct writer *writer, const struct instar_target_table *
 		set_mark(table, marked, INSTAR_MARK_DELETED, "t");
 		if (rows_write(writer, table, &(struct instar_row){ INSTAR_UPDATE, keyed ? NULL : before, marked },
 			    false, err) < 0)
+			return -1;
+		/* The target may take two spellings for one key, so the mark must not be applied after the new row. */
+		if (row.after && tables_settle(writer, err) < 0)
 			return -1;
 		row = (struct instar_row){ .op = INSTAR_INSERT, .after = row.after };
 	}
@@ -145,6 +148,12 @@ static bool copy_will_cover(
 	return !binding->copied || (!instar_table_is_keyed(source) && !records_history);
 }
 
+/* By the source's key: a history has none, and there an update would leave the old key looking alive. */
+static bool changes_key(const struct writer *writer, const struct bound_table *bound, const struct instar_row *row)
+{
+	return row->before && row->after && instar_row_moves(catalog_table(&writer->catalog, bound->shape->id), row);
+}
+
 static int write_projected(struct writer *writer, struct bound_table *bound, const struct instar_row *source_row,
 	struct instar_value *room, bool in_chunk, struct instar_error *err)
 {
@@ -162,6 +171,10 @@ static int write_projected(struct writer *writer, struct bound_table *bound, con
 		keep_stale_only(table, &row, after);
 	writer->checkpoint.rows++;
 	bound->is_blank &= in_chunk;
+	if (binding->write_mode == INSTAR_APPEND && changes_key(writer, bound, source_row))
+		return append(writer, bound, INSTAR_DELETE, before, err) < 0
+			? -1
+			: append(writer, bound, INSTAR_INSERT, after, err);
 	if (binding->write_mode == INSTAR_APPEND)
 		return append(writer, bound, row.op, row.after ? after : before, err);
 	if (binding->write_mode == INSTAR_SOFT_DELETE && !(is_backfill && row.after))

@@ -11,33 +11,9 @@ enum {
 	TABLES_PER_COMMIT = 50
 };
 
-/* The last request to copy this table again; with 0, every table. */
-static uint64_t resync_of(const struct writer *writer, uint64_t table_id)
-{
-	const json_t *requests = json_object_get(writer->worker->setup, "resyncs");
-	uint64_t last = 0;
-
-	for (size_t i = 0; i < json_array_size(requests); i++) {
-		const json_t *request = json_array_get(requests, i);
-		uint64_t table = instar_json_id(request, "table");
-
-		if ((table == table_id || !table) && instar_json_id(request, "id") > last)
-			last = instar_json_id(request, "id");
-	}
-	return last;
-}
-
-uint64_t startup_resync(const struct writer *writer, uint64_t table_id)
-{
-	const struct bound_table *bound = instar_map_get(&writer->tables, table_id);
-	uint64_t request = resync_of(writer, table_id);
-
-	return bound && bound->binding->resync >= request ? 0 : request;
-}
-
 static int forget_other_journal(struct writer *writer, struct instar_error *err)
 {
-	if (!resync_of(writer, 0) && writer->config->existing_rows == EXISTING_HALT) {
+	if (!resync_last(writer, 0) && writer->config->existing_rows == EXISTING_HALT) {
 		instar_fail(err, INSTAR_HALT, "the target was written from another journal");
 		instar_detail(
 			err, "Was state_dir lost, or does another service have a pipeline and target of this name?");
@@ -97,11 +73,10 @@ static int find_place(struct writer *writer, struct instar_error *err)
 	if (!journal)
 		return -1;
 	uint64_t end = instar_json_id(journal, "end");
-	if (resync_of(writer, 0) > checkpoint->resync ||
-		(!checkpoint->place.batch && !instar_json_flag(journal, "from_start"))) {
+	if (resync_leaves_place(writer) || (!checkpoint->place.batch && !instar_json_flag(journal, "from_start"))) {
 		checkpoint->place = (struct place){ end + 1, 0 };
 		checkpoint->change_id = instar_json_id(journal, "change");
-		checkpoint->resync = resync_of(writer, 0);
+		checkpoint->resync = resync_last(writer, 0);
 		checkpoint->gate = 0;
 		progress_touch(writer);
 	} else if (!checkpoint->place.batch) {
@@ -133,18 +108,21 @@ static int review_table(struct writer *writer, uint64_t id, struct instar_error 
 
 	if (!table || table->hidden)
 		is_in_line = !bound || bound->binding->retired;
-	if (is_in_line && !job.has_new_rules && !(follows && startup_resync(writer, id)))
+	if (is_in_line && !job.has_new_rules && !(follows && resync_due(writer, id, false)))
 		return 0;
 	return reshape_one(writer, job, err) < 0 ? -1 : 1;
 }
 
 /* Tables that are no longer followed come first, since another may want the name of one. */
-static int review_tables(struct writer *writer, struct instar_error *err)
+int startup_review_tables(struct writer *writer, struct instar_error *err)
 {
+	bool was_started = writer->is_started;
 	struct instar_map ids = { 0 };
 	unsigned changed = 0;
 	int rc = 0;
 
+	/* The commits on the way must not pass for having caught up. */
+	writer->is_started = false;
 	for (size_t i = 0; i < writer->catalog.versions.count; i++)
 		instar_map_put(&ids, writer->catalog.versions.entries[i].id, writer);
 	for (size_t i = 0; i < writer->tables.count; i++)
@@ -162,6 +140,7 @@ static int review_tables(struct writer *writer, struct instar_error *err)
 			rc = progress_commit(writer, err);
 	}
 	instar_map_free(&ids);
+	writer->is_started = was_started;
 	return rc < 0 ? -1 : 0;
 }
 
@@ -181,7 +160,8 @@ int startup_run(struct writer *writer, struct instar_error *err)
 	if (load_notes(writer, err) < 0 || find_place(writer, err) < 0 ||
 		catalog_load(&writer->catalog, worker, writer->checkpoint.change_id, err) < 0)
 		return -1;
-	if (review_tables(writer, err) < 0 || progress_commit(writer, err) < 0)
+	resync_reach(writer);
+	if (startup_review_tables(writer, err) < 0 || progress_commit(writer, err) < 0)
 		return -1;
 	writer->is_started = true;
 	return progress_report(writer, err);

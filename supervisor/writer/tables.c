@@ -68,7 +68,7 @@ int tables_store(struct writer *writer, struct instar_binding *binding, struct i
 
 	/* A copy that begins in the batch at hand may lie behind us. */
 	if (binding->need != INSTAR_NEED_NOTHING && !binding->need_since) {
-		binding->need_since = place->batch + (writer->is_started || place->offset);
+		binding->need_since = place->batch + (writer->is_in_batch || place->offset);
 		writer->must_commit = true;
 	}
 	json_t *json = instar_binding_to_json(binding);
@@ -98,6 +98,16 @@ void tables_free(struct writer *writer)
 	instar_map_free(&writer->tables);
 }
 
+int tables_describe(struct writer *writer, const struct instar_target_table *table,
+	struct instar_target_table **described, struct instar_error *err)
+{
+	*described = NULL;
+	if (!table || writer->plugin->abilities->is_log)
+		return 0;
+	return writer->plugin->describe(
+		writer->target, &writer->scratch, table->namespace, table->name, described, err);
+}
+
 int tables_alter(struct writer *writer, const struct instar_plan *plan, struct instar_error *err)
 {
 	if (writer->plugin->abilities->is_log || (!plan->step_count && !(plan->source && plan->source->definitions)))
@@ -122,7 +132,7 @@ bool tables_follows(const struct writer *writer, const struct instar_table *tabl
 {
 	const json_t *suspended = json_object_get(writer->worker->setup, "suspended");
 
-	if (!table || !table->selected)
+	if (!table || !table->selected || resync_is_awaited(writer, table->id))
 		return false;
 	for (size_t i = 0; i < json_array_size(suspended); i++) {
 		if (instar_json_id(json_array_get(suspended, i), "table") == table->id)

@@ -35,6 +35,20 @@ static int idle(struct writer *writer, struct instar_error *err)
 	return 0;
 }
 
+static int apply(struct writer *writer, struct instar_batch *batch, struct instar_error *err)
+{
+	writer->is_in_batch = true;
+	if (apply_batch(writer, batch, err) < 0)
+		return -1;
+	writer->is_in_batch = false;
+	if (writer->in_transaction || worker_must_stop())
+		return 0;
+	if (resync_reach(writer) && startup_review_tables(writer, err) < 0)
+		return -1;
+	return !writer->is_dirty || time_until_commit(writer, LONGEST_TRANSACTION) <= 0 ? progress_commit(writer, err)
+											: 0;
+}
+
 static int loop(struct writer *writer, struct instar_error *err)
 {
 	while (!worker_must_stop()) {
@@ -47,10 +61,7 @@ static int loop(struct writer *writer, struct instar_error *err)
 		int found = inflow_take(&writer->in, writer->checkpoint.place.batch, &batch, err);
 		if (found < 0)
 			return failure_suggest_resync(writer, err);
-		if ((found ? apply_batch(writer, &batch, err) : idle(writer, err)) < 0)
-			return -1;
-		bool is_due = !writer->is_dirty || time_until_commit(writer, LONGEST_TRANSACTION) <= 0;
-		if (found && !writer->in_transaction && is_due && progress_commit(writer, err) < 0)
+		if ((found ? apply(writer, &batch, err) : idle(writer, err)) < 0)
 			return -1;
 	}
 	return writer->in_transaction || !writer->is_started ? 0 : progress_commit(writer, err);

@@ -57,6 +57,7 @@ struct writer {
 	uint64_t unsaved_bytes;
 	struct instar_origin origin;
 	char position[INSTAR_POSITION_SIZE]; /* the origin's */
+	bool is_in_batch;
 	bool in_transaction;
 	bool is_dirty;
 	int64_t dirty_since;
@@ -64,6 +65,8 @@ struct writer {
 	bool can_commit;  /* after a failure, what came before it is intact */
 	bool is_started;
 	bool is_held;
+	bool has_lost_place;      /* it cannot go on from its checkpoint */
+	uint64_t resyncs_reached; /* the batch up to which requests are due */
 
 	json_t *orders;
 	json_t *wants; /* as of the last commit */
@@ -95,6 +98,7 @@ struct table_job {
 	bool is_ddl;
 	enum manner manner;
 	int64_t time;
+	bool is_adopted; /* the operator has dealt with it during a quiesce */
 	bool has_new_rules;
 
 	/* The rest is reshape.c's. */
@@ -118,7 +122,16 @@ int writer_run(struct worker *worker);
 
 /* startup.c */
 int startup_run(struct writer *writer, struct instar_error *err);
-uint64_t startup_resync(const struct writer *writer, uint64_t table_id); /* a request not yet taken, or 0 */
+/* Brings the bindings in line with the configuration, the exclusions and the requests that are due. */
+int startup_review_tables(struct writer *writer, struct instar_error *err);
+
+/* resync.c */
+bool resync_is_awaited(const struct writer *writer, uint64_t table_id);
+uint64_t resync_due(const struct writer *writer, uint64_t table_id, bool is_ddl); /* the request, or 0 */
+uint64_t resync_last(const struct writer *writer, uint64_t table_id); /* taken or not; with 0, for all tables */
+bool resync_leaves_place(const struct writer *writer); /* the checkpoint is of no use: start at the journal's end */
+bool resync_reach(struct writer *writer);              /* between transactions: whether a request has now come due */
+void resync_forget(struct writer *writer);
 
 /* progress.c: commits, and reports of them */
 void progress_touch(struct writer *writer);
@@ -149,6 +162,9 @@ int tables_store(struct writer *writer, struct instar_binding *binding, struct i
 int tables_forget(struct writer *writer, uint64_t id, struct instar_error *err);
 void tables_free(struct writer *writer);
 int tables_settle(struct writer *writer, struct instar_error *err);
+/* The table of that name as the target has it, in `scratch`; NULL if there is none. */
+int tables_describe(struct writer *writer, const struct instar_target_table *table,
+	struct instar_target_table **described, struct instar_error *err);
 int tables_alter(struct writer *writer, const struct instar_plan *plan, struct instar_error *err);
 bool tables_are_managed(const struct writer *writer);
 bool tables_follows(const struct writer *writer, const struct instar_table *table);
@@ -196,6 +212,6 @@ int copying_apply(struct writer *writer, const struct instar_event *event, struc
 
 /* failure.c */
 void failure_report(struct writer *writer, struct instar_error *err);
-int failure_suggest_resync(const struct writer *writer, struct instar_error *err); /* of every table, for a halt */
+int failure_suggest_resync(struct writer *writer, struct instar_error *err); /* of every table, for a halt */
 
 #endif

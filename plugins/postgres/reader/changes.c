@@ -91,7 +91,8 @@ static void follow_table(struct report *report, uint64_t oid, const struct annou
 	bool missed_rows = instar_map_remove(&source->lost, oid) || (old && !is_read(old) && is_read(new)) ||
 		(new_storage && !source->watched);
 
-	instar_map_remove(&source->awaited, oid);
+	if (!new)
+		relation_free(instar_map_remove(&source->relations, oid));
 	entry->after = new ? description_to_table(&source->statement, oid, announcement->description, new) : NULL;
 	if (!known) {
 		entry->discovered = !announcement->is_new && !source->has_baseline;
@@ -101,12 +102,33 @@ static void follow_table(struct report *report, uint64_t oid, const struct annou
 		entry->rows_added = true;
 	} else if (new) {
 		entry->rows_added |= missed_rows;
-		effects_find(&source->statement, old, new, announcement->rewritten || new_storage,
-			(announcement->rewritten & REWRITE_FOR_TYPE) || new_storage, entry);
+		effects_find(&source->statement, old, new,
+			(struct rewrite){ announcement->rewritten || new_storage,
+				(announcement->rewritten & REWRITE_FOR_TYPE) || new_storage,
+				report->by_trigger && source->statement_is_own ? report->change.statement : NULL },
+			entry);
+		entry->rows_added |= !report->by_trigger && effects_need_copy(known, entry);
 	}
 	follow_partition(report, announcement, old, new, missed_rows);
 	json_decref(old);
 	json_decref(new);
+}
+
+static void take_announcement(struct report *report, uint64_t oid, const struct announcement *announcement)
+{
+	struct instar_source *source = report->source;
+
+	/* A rewrite that no description follows. */
+	if (!announcement->announced) {
+		refresh_lose_rows(source, oid);
+		return;
+	}
+	if (!announcement->is_ahead)
+		instar_map_remove(&source->awaited, oid);
+	if (announcement->is_ahead || !instar_map_get(&source->ahead, oid))
+		follow_table(report, oid, announcement);
+	else if (instar_map_get(&source->lost, oid))
+		refresh_doubt(source, oid); /* this one is older than the description that is known */
 }
 
 int changes_report(struct instar_source *source, const char *statement, struct instar_error *err)
@@ -120,10 +142,7 @@ int changes_report(struct instar_source *source, const char *statement, struct i
 		for (size_t i = 0; i < source->announced.count; i++) {
 			const struct announcement *announcement = source->announced.entries[i].value;
 
-			if (announcement->announced)
-				follow_table(&report, source->announced.entries[i].id, announcement);
-			else
-				refresh_lose_rows(source, source->announced.entries[i].id);
+			take_announcement(&report, source->announced.entries[i].id, announcement);
 		}
 		rc = finish_report(&report, err);
 	}

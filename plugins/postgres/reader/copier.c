@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 enum {
-	SETTLE_PAUSE_US = 10000
+	SETTLE_PAUSE_US = 10000,
+	HIDDEN_ATTEMPTS = 50,
+	HIDDEN_PAUSE_US = 500000,
 };
 
 struct instar_copier {
@@ -20,7 +22,8 @@ struct instar_copier {
 /* A transaction is in the WAL, and so in the stream, a moment before snapshots see it; it keeps its locks until they
  * do. One that is idle or waits for a lock has not begun to commit. */
 static const char writers_query[] =
-	"SELECT array_agg(DISTINCT l.virtualtransaction) FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid "
+	"SELECT array_agg(DISTINCT l.virtualtransaction), bool_and(a.state IS NULL) "
+	"FROM pg_locks l LEFT JOIN pg_stat_activity a ON a.pid = l.pid "
 	"WHERE l.mode = 'RowExclusiveLock' AND l.granted"
 	"  AND l.database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 	"  AND (l.relation = $1::oid OR pg_partition_root(l.relation) = $1::oid)"
@@ -48,20 +51,34 @@ void copier_close(struct instar_copier *copier)
 	free(copier);
 }
 
+/* What other roles' sessions are doing may be hidden. But the only long part of a commit is the wait for a standby,
+ * and that is over once a later commit's is. */
+static int outwait_hidden(struct instar_copier *copier, struct instar_error *err)
+{
+	if (pg_execute(copier->server,
+		    "BEGIN; SET LOCAL synchronous_commit = remote_apply; SELECT _instar.mark(''); COMMIT", err) < 0)
+		return -1;
+	usleep(HIDDEN_PAUSE_US);
+	return 0;
+}
+
 static int await_writers(struct instar_copier *copier, const char *oid, struct instar_error *err)
 {
 	instar_buffer_clear(&copier->sql);
-	for (;;) {
+	for (int attempt = 0;; attempt++) {
 		PGresult *result = pg_query(
 			copier->server, writers_query, PG_PARAMETERS(oid, instar_buffer_text(&copier->sql)), err);
 
 		if (!result)
 			return -1;
+		bool all_hidden = pg_flag(result, 0, 1);
 		instar_buffer_clear(&copier->sql);
 		instar_buffer_put(&copier->sql, PQgetvalue(result, 0, 0));
 		PQclear(result);
 		if (!copier->sql.length)
 			return 0;
+		if (all_hidden && attempt >= HIDDEN_ATTEMPTS)
+			return outwait_hidden(copier, err);
 		usleep(SETTLE_PAUSE_US);
 	}
 }

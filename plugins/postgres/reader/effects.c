@@ -1,6 +1,8 @@
 /* effects.c - which stored values a statement has changed without logging them */
 #include "reader/source.h"
 
+#include <string.h>
+
 static const json_t *with_id(const json_t *list, const char *key, const json_t *other)
 {
 	for (size_t i = 0; i < json_array_size(list); i++) {
@@ -47,7 +49,18 @@ static bool has_user_type(const json_t *column)
 	return instar_json_id(json_object_get(column, "type"), "base") >= FIRST_USER_OID;
 }
 
-void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, bool rewritten, bool retyped,
+/* A rewrite also touches each column that had a fill. One that the statement does not name was not altered. */
+static bool only_lost_its_fill(const json_t *old, const json_t *column, const char *statement)
+{
+	const char *name = instar_json_text(column, "name");
+
+	if (!statement || !instar_json_text(old, "fill") ||
+		!json_equal(json_object_get(old, "type"), json_object_get(column, "type")))
+		return false;
+	return !strchr(name, '"') && !strcasestr(statement, name) && !strcasestr(statement, "u&\"");
+}
+
+void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, struct rewrite rewrite,
 	struct instar_table_change *change)
 {
 	const json_t *columns = json_object_get(after, "columns");
@@ -63,7 +76,9 @@ void effects_find(struct instar_arena *arena, const json_t *before, const json_t
 			!json_equal(json_object_get(old, "generator"), json_object_get(column, "generator"));
 		struct instar_column_effect effect = { .column_id = (uint32_t)instar_json_id(column, "id") };
 
-		if (regenerated || (old ? retyped && touched : rewritten))
+		if (regenerated ||
+			(old ? rewrite.may_retype && touched && !only_lost_its_fill(old, column, rewrite.statement)
+			     : rewrite.happened))
 			effect.staleness = INSTAR_REWRITTEN;
 		else if (!old)
 			effect.fill = instar_arena_text(arena, instar_json_text(column, "fill"));
@@ -72,4 +87,53 @@ void effects_find(struct instar_arena *arena, const json_t *before, const json_t
 		if (effect.staleness != INSTAR_FRESH || effect.fill)
 			change->effects[change->effect_count++] = effect;
 	}
+}
+
+static size_t count_unique(const struct instar_table *table)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < table->index_count; i++)
+		count += table->indexes[i].unique;
+	return count;
+}
+
+/* Values that changed under the same type are no statement's doing, as far as anybody can tell: VACUUM FULL looks the
+ * same. They get a copy, and no policy. */
+static bool take_unexplained(const struct instar_table *before, struct instar_table_change *change)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < change->effect_count; i++) {
+		const struct instar_column_effect *effect = &change->effects[i];
+		const struct instar_column *old = instar_table_column(before, effect->column_id);
+		const struct instar_column *column = instar_table_column(change->after, effect->column_id);
+
+		if (effect->staleness != INSTAR_REWRITTEN || !old ||
+			instar_type_compare(&old->type, &column->type) != INSTAR_SAME_TYPE)
+			change->effects[count++] = *effect;
+	}
+	bool any = count != change->effect_count;
+	change->effect_count = count;
+	return any;
+}
+
+bool effects_need_copy(const struct instar_table *before, struct instar_table_change *change)
+{
+	const struct instar_table *after = change->after;
+	bool needs = take_unexplained(before, change) || !instar_ids_equal(&before->key, &after->key) ||
+		count_unique(after) > count_unique(before);
+
+	/* New columns alone, and new names, leave every row as it was read. */
+	for (size_t i = 0; i < before->column_count; i++) {
+		const struct instar_column *old = &before->columns[i];
+		const struct instar_column *column = instar_table_column(after, old->id);
+
+		needs |= !column || (old->nullable && !column->nullable) ||
+			instar_type_compare(&old->type, &column->type) != INSTAR_SAME_TYPE;
+	}
+	for (size_t i = 0; i < after->column_count; i++)
+		needs |= !after->columns[i].nullable && !instar_table_column(before, after->columns[i].id) &&
+			!instar_change_effect(change, after->columns[i].id)->fill;
+	return needs;
 }

@@ -34,8 +34,25 @@ static int vet(struct instar_source *source, const struct instar_table *table, s
 	return generator->vetted ? 0 : -1;
 }
 
-static int compute(struct instar_source *source, const struct generator *generator, struct instar_value *image,
-	struct instar_error *err)
+/* What the expression names may have been dropped or renamed since; but then the table has changed too. */
+static int explain_failure(struct instar_source *source, const struct instar_table *table,
+	const struct generator *generator, struct instar_error *err)
+{
+	struct instar_error cause = *err;
+	const char *column = table->columns[generator->column].name;
+	int is_current = cause.kind == INSTAR_RETRY ? -1 : vouch_is_current(source, table, err);
+
+	if (is_current <= 0)
+		return is_current;
+	instar_fail(err, INSTAR_HALT, "cannot compute generated column \"%s\" of %s.%s: %s", column, table->namespace,
+		table->name, cause.message);
+	return instar_hint(err,
+		"Give its functions a search_path of their own and resume, or add \"%s.%s.%s\" to the source's \"omit\".",
+		table->namespace, table->name, column);
+}
+
+static int compute(struct instar_source *source, const struct instar_table *table, const struct generator *generator,
+	struct instar_value *image, struct instar_error *err)
 {
 	const char **inputs = INSTAR_NEW(&source->generated, const char *, generator->input_count);
 
@@ -51,9 +68,8 @@ static int compute(struct instar_source *source, const struct generator *generat
 		source->control, generator->query, (int)generator->input_count, NULL, inputs, NULL, NULL, 0);
 	int rc = 1;
 	if (!pg_succeeded(result)) {
-		/* What the expression names may have been dropped or renamed since. */
 		pg_fail(source->control, result, err);
-		rc = err->kind == INSTAR_RETRY ? -1 : 0;
+		rc = explain_failure(source, table, generator, err);
 	} else {
 		image[generator->column] = instar_value_of(PQgetisnull(result, 0, 0)
 				? NULL
@@ -71,7 +87,7 @@ int generated_compute(
 
 		if (!generator->vetted && vet(source, relation->table, generator, err) < 0)
 			return -1;
-		int rc = compute(source, generator, image, err);
+		int rc = compute(source, relation->table, generator, image, err);
 		if (rc <= 0)
 			return rc;
 	}

@@ -11,7 +11,7 @@ enum {
 	BODY
 };
 
-static struct announcement *announcement_of(struct instar_source *source, uint64_t oid)
+struct announcement *log_announcement(struct instar_source *source, uint64_t oid)
 {
 	struct announcement *announcement = instar_map_get(&source->announced, oid);
 
@@ -48,14 +48,16 @@ int log_receive(struct instar_source *source, const struct instar_value *values,
 
 	if (instar_same(kind, "mark"))
 		return receive_marker(source, body, err);
+	source->statement_is_own = oid != 0;
 	if (instar_same(kind, "end") || instar_same(kind, "refreshed"))
 		return changes_report(source, kind[0] == 'e' ? body : NULL, err);
 	if (instar_same(kind, "doubt")) {
 		source->needs_survey = true;
+		source->is_in_doubt = true;
 		return changes_report(source, NULL, err);
 	}
 
-	struct announcement *announcement = announcement_of(source, oid);
+	struct announcement *announcement = log_announcement(source, oid);
 	if (instar_same(kind, "rewrite")) {
 		announcement->rewritten |= (unsigned)strtoul(body, NULL, 10);
 		return 0;
@@ -63,6 +65,7 @@ int log_receive(struct instar_source *source, const struct instar_value *values,
 	announcement->announced = true;
 	announcement->description = strlen(body) > DIGEST_LENGTH ? body : NULL;
 	announcement->is_new |= instar_same(kind, "new");
+	source->needs_inspection |= strstr(body, "\"logged\": false") && strstr(body, "\"root\": ");
 	announcement->is_empty = instar_same(kind, "empty");
 	return 0;
 }

@@ -22,7 +22,12 @@ static int receive_begin(struct instar_source *source, struct wire *wire, struct
 		return -1;
 	snprintf(position, sizeof(position), "%08" PRIX32 "/%08" PRIX32, (uint32_t)(commit >> 32), (uint32_t)commit);
 	source->in_transaction = true;
-	source->host.begin(source->host.stream, &origin);
+	source->has_rows = false;
+	source->this_commit = (struct commit_mark){ commit, origin.time };
+	if (replay_begin(source, err) < 0)
+		return -1;
+	if (!source->is_replaying)
+		source->host.begin(source->host.stream, &origin);
 	return 0;
 }
 
@@ -33,9 +38,13 @@ static int receive_commit(struct instar_source *source, struct wire *wire, struc
 
 	if (wire_check(wire, err) < 0 || changes_report(source, NULL, err) < 0)
 		return -1;
-	source->position = end;
 	source->in_transaction = false;
+	if (source->is_replaying)
+		return replay_reach(source, end, err);
+	source->position = end;
+	source->last_commit = source->has_rows ? source->this_commit : source->last_commit;
 	source->has_baseline |= refresh_is_idle(source);
+	source->is_in_doubt &= !refresh_is_idle(source);
 	return source_commit(source, err);
 }
 
@@ -121,6 +130,8 @@ static int receive_row(struct instar_source *source, struct wire *wire, enum ins
 	if (relation->is_ours)
 		return 0;
 
+	if (!relation->is_vouched && vouch_for(source, relation, err) < 0)
+		return -1;
 	if (relation->mapped_at != source->changes)
 		relation_map(source, relation);
 	if (!relation->fits || (relation->table && op != INSTAR_INSERT && !relation->identifies)) {
@@ -133,6 +144,8 @@ static int receive_row(struct instar_source *source, struct wire *wire, enum ins
 	if (read_row(source, wire, relation, relation->table->column_count, &row, err) < 0)
 		return -1;
 	int complete = relation->generator_count ? complete_generated(source, relation, &row, err) : 1;
+	if (complete > 0 && (!labels_are_known(relation, row.before) || !labels_are_known(relation, row.after)))
+		complete = 0;
 	if (complete == 0)
 		refresh_lose_rows(source, relation->oid);
 	return complete <= 0 ? complete : source->host.row(source->host.stream, relation->table, &row, err);
@@ -161,6 +174,11 @@ int pgoutput_receive(struct instar_source *source, struct wire *wire, struct ins
 
 	if (source->in_transaction == (kind == 'B'))
 		kind = 0;
+	if (kind == 'I' || kind == 'U' || kind == 'D' || kind == 'T') {
+		source->has_rows = true;
+		if (source->is_replaying)
+			return replay_row(source, err);
+	}
 	switch (kind) {
 	case 'B':
 		return receive_begin(source, wire, err);

@@ -11,8 +11,10 @@
 enum {
 	TABLES_PER_TRANSACTION = 50,
 	LOCKED_PAUSE_MS = 200,
+	INSPECTION_INTERVAL_MS = 10000,
 	LEAST_POLL_INTERVAL_MS = 2000,
-	POLL_SHARE = 20, /* polling takes at most one part in so many of a connection's time */
+	WATCHED_POLL_INTERVAL_MS = 600000, /* a session can turn event triggers off for itself */
+	POLL_SHARE = 20,                   /* polling takes at most one part in so many of a connection's time */
 };
 
 void refresh_doubt(struct instar_source *source, uint64_t oid)
@@ -63,7 +65,8 @@ static int survey(struct instar_source *source, struct instar_error *err)
 	PQclear(result);
 
 	int64_t interval = (source_clock() - started) * POLL_SHARE;
-	source->next_survey = source_clock() + (interval > LEAST_POLL_INTERVAL_MS ? interval : LEAST_POLL_INTERVAL_MS);
+	int64_t least = source->watched ? WATCHED_POLL_INTERVAL_MS : LEAST_POLL_INTERVAL_MS;
+	source->next_survey = source_clock() + (interval > least ? interval : least);
 	source->needs_survey = false;
 	return 0;
 }
@@ -86,6 +89,17 @@ static int arrange(struct instar_source *source, uint64_t oid, struct instar_err
 	return arranged;
 }
 
+/* A table that is locked. One that nobody follows must hold up no marker, and is left to the next survey. */
+static void put_off(struct instar_source *source, uint64_t oid)
+{
+	const struct instar_table *known = source_table(source, oid);
+
+	if (known && !known->selected && !description_root(known) && !instar_map_get(&source->lost, oid))
+		source->next_survey = source_clock() + LEAST_POLL_INTERVAL_MS;
+	else
+		instar_map_put(&source->to_refresh, oid, source);
+}
+
 static int refresh_page(
 	struct instar_source *source, const struct instar_map_entry *page, size_t count, struct instar_error *err)
 {
@@ -101,7 +115,10 @@ static int refresh_page(
 		}
 		if (arranged)
 			instar_buffer_printf(&oids, "%s%" PRIu64, oids.length > 1 ? "," : "", page[i].id);
-		instar_map_put(arranged ? &source->awaited : &source->to_refresh, page[i].id, source);
+		if (arranged)
+			instar_map_put(&source->awaited, page[i].id, source);
+		else
+			put_off(source, page[i].id);
 	}
 	instar_buffer_put(&oids, "}");
 	PGresult *locked =
@@ -113,7 +130,7 @@ static int refresh_page(
 		uint64_t oid = strtoull(PQgetvalue(locked, row, 0), NULL, 10);
 
 		instar_map_remove(&source->awaited, oid);
-		instar_map_put(&source->to_refresh, oid, source);
+		put_off(source, oid);
 	}
 	PQclear(locked);
 	return 0;
@@ -156,14 +173,23 @@ int refresh_tend(struct instar_source *source, struct instar_error *err)
 	/* A transaction may yet describe the tables that it has put in doubt. */
 	if (source->in_transaction && !refresh_is_idle(source))
 		return 0;
-	bool poll_is_due = !source->watched && !source->awaited.count && source_clock() >= source->next_survey;
+	if (source->is_replaying)
+		return 0;
+	/* Only once the tables are known, which takes the descriptions that are on their way. */
+	if ((source->needs_inspection || source_clock() >= source->next_inspection) && refresh_is_idle(source)) {
+		if (vigil_inspect(source, err) < 0)
+			return -1;
+		source->needs_inspection = false;
+		source->next_inspection = source_clock() + INSPECTION_INTERVAL_MS;
+	}
+	bool poll_is_due = !source->awaited.count && source_clock() >= source->next_survey;
 	if ((source->needs_survey || poll_is_due) && survey(source, err) < 0)
 		return -1;
 	if (source->to_refresh.count && source_clock() >= source->next_refresh && refresh(source, err) < 0)
 		return -1;
 	/* Even with no table to describe, it takes a transaction to end the baseline. */
 	bool wants_marker = source->needs_marker || (!source->has_baseline && !source->nonce);
-	if (!wants_marker || source->to_refresh.count)
+	if (!wants_marker || source->to_refresh.count || source->needs_inspection)
 		return 0;
 	source->nonce += !source->nonce;
 	return send_marker(source, err);

@@ -6,12 +6,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void unmap(struct relation *relation)
+{
+	for (size_t i = 0; i < relation->enum_count; i++)
+		json_decref(relation->enums[i].labels);
+	instar_arena_free(&relation->mapping);
+	relation->mapped_at = 0;
+	relation->generator_count = 0;
+	relation->enum_count = 0;
+	relation->table = NULL;
+}
+
 void relation_free(struct relation *relation)
 {
 	if (!relation)
 		return;
+	unmap(relation);
 	instar_arena_free(&relation->arena);
-	instar_arena_free(&relation->mapping);
 	free(relation);
 }
 
@@ -70,7 +81,7 @@ static void add_generator(
 static bool map_columns(struct relation *relation, const struct instar_table *table, const json_t *description)
 {
 	const json_t *columns = json_object_get(description, "columns");
-	bool by_key = relation->identity == 'd' && instar_table_is_keyed(table);
+	bool by_key = relation->identity != 'n' && instar_table_is_keyed(table);
 	size_t mapped = 0;
 
 	relation->generators = INSTAR_NEW(&relation->mapping, struct generator, table->column_count);
@@ -97,6 +108,20 @@ static bool map_columns(struct relation *relation, const struct instar_table *ta
 	return mapped == relation->column_count;
 }
 
+bool relation_fits(struct relation *relation, const struct instar_table *known, const char *text)
+{
+	json_t *description = instar_json_parse(text + DIGEST_LENGTH);
+
+	unmap(relation);
+	const struct instar_table *table = description_to_table(&relation->mapping, relation->oid, text, description);
+	/* A target could not use an enum's new label in the transaction that adds it. */
+	bool fits = !table->hidden && instar_same(known->definitions, table->definitions) &&
+		map_columns(relation, table, description);
+	unmap(relation);
+	json_decref(description);
+	return fits;
+}
+
 void relation_map(struct instar_source *source, struct relation *relation)
 {
 	const struct instar_table *table = source_table(source, relation->oid);
@@ -104,17 +129,17 @@ void relation_map(struct instar_source *source, struct relation *relation)
 
 	if (root)
 		table = source_table(source, root);
-	instar_arena_free(&relation->mapping);
+	unmap(relation);
 	relation->mapped_at = source->changes;
-	relation->generator_count = 0;
-	relation->table = NULL;
 	relation->fits = table != NULL;
 	if (!table || !table->selected)
 		return;
 
 	json_t *description = description_of(table);
 	relation->fits = map_columns(relation, table, description);
-	if (relation->fits)
+	if (relation->fits) {
 		relation->table = table;
+		labels_find(relation, description);
+	}
 	json_decref(description);
 }

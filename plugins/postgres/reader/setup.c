@@ -6,10 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define START_OVER                                                                                                      \
-	"To start over, stop instar, delete this pipeline's folder in state_dir, and set \"existing_rows: repair\" on " \
-	"its targets."
-
 enum {
 	SCHEMA_FORMAT = 1
 };
@@ -44,6 +40,14 @@ struct inspection {
 	bool published;
 	bool publishes_all;
 };
+
+int setup_fail_gap(struct instar_error *err)
+{
+	instar_detail(err, "The changes in between cannot be read, and instar does not skip them.");
+	return instar_hint(err,
+		"To start over, stop instar, delete this pipeline's folder in state_dir, start it, and run "
+		"\"instar resync\" on the pipeline.");
+}
 
 static int check_server(const PGresult *result, struct instar_error *err)
 {
@@ -162,8 +166,7 @@ static int prepare_database(
 		return -1;
 	if (options->token && !found.published) {
 		instar_fail(err, INSTAR_HALT, "publication " PUBLICATION " is gone");
-		instar_detail(err, "What has changed since then cannot be read.");
-		return instar_hint(err, START_OVER);
+		return setup_fail_gap(err);
 	}
 	if (found.installed && check_format(source->control, err) < 0)
 		return -1;
@@ -197,7 +200,8 @@ static int create_slot(struct instar_source *source, struct instar_error *err)
 static int prepare_slot(struct instar_source *source, struct instar_error *err)
 {
 	PGresult *slot = pg_query(source->control,
-		"SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost' FROM pg_replication_slots WHERE slot_name = $1",
+		"SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost', pg_current_wal_flush_lsn() - '0/0' "
+		"FROM pg_replication_slots WHERE slot_name = $1",
 		PG_PARAMETERS(source->slot), err);
 
 	if (!slot)
@@ -205,19 +209,24 @@ static int prepare_slot(struct instar_source *source, struct instar_error *err)
 	bool exists = PQntuples(slot) > 0;
 	bool lost = exists && pg_flag(slot, 0, 1);
 	uint64_t confirmed = exists ? strtoull(PQgetvalue(slot, 0, 0), NULL, 10) : 0;
+	uint64_t flushed = exists ? strtoull(PQgetvalue(slot, 0, 2), NULL, 10) : 0;
 	PQclear(slot);
+
+	source->is_replaying = confirmed < source->position;
+	source->has_met_last_commit = confirmed > source->last_commit.lsn;
 
 	if (!source->position && !lost)
 		return exists ? 0 : create_slot(source, err);
-	if (exists && !lost && confirmed <= source->position)
+	if (exists && !lost && confirmed <= source->position && flushed >= source->position)
 		return 0;
-	if (exists && !lost)
+	if (exists && !lost && confirmed <= source->position)
+		instar_fail(err, INSTAR_HALT, "the source's log ends before the journal does; was it restored?");
+	else if (exists && !lost)
 		instar_fail(err, INSTAR_HALT, "replication slot %s is ahead of the journal", source->slot);
 	else
 		instar_fail(err, INSTAR_HALT, "replication slot %s %s", source->slot,
 			exists ? "has lost its WAL" : "is gone");
-	instar_detail(err, "The changes in between cannot be read, and instar does not skip them.");
-	return instar_hint(err, START_OVER);
+	return setup_fail_gap(err);
 }
 
 int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
@@ -256,7 +265,7 @@ int setup_script(const struct instar_source_options *options, struct instar_buff
 	instar_buffer_quote(script, '"', PQuser(control));
 	instar_buffer_put(script,
 		";\nGRANT EXECUTE ON FUNCTION _instar.format, _instar.enrol, _instar.mark, _instar.describe, "
-		"_instar.survey,\n\t_instar.refresh, _instar.try_arrange TO ");
+		"_instar.survey,\n\t_instar.peek, _instar.refresh, _instar.try_arrange TO ");
 	instar_buffer_quote(script, '"', PQuser(control));
 	instar_buffer_printf(script,
 		";\n\n-- A running reader's publication must not lose the log.\n"

@@ -1,7 +1,8 @@
 /* source.c - the PostgreSQL reader's callbacks, and its restart token
  *
- * A token is "1 LSN B OID...": the format, where to start, whether the baseline is complete, and the tables whose
- * rows have been passed over. */
+ * A token is its format, the position, whether the baseline is complete, and the position and time of the last commit
+ * that had a row. Then come pairs: a table, and the position that it is described ahead to, or 0 if its rows have been
+ * passed over. All are hexadecimal. */
 #include "reader/source.h"
 
 #include <inttypes.h>
@@ -21,15 +22,40 @@ int64_t source_clock(void)
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* This runs for every transaction, where printf would show in the profile. */
+static void put_number(struct instar_buffer *token, uint64_t number)
+{
+	char digits[1 + 2 * sizeof(number)];
+	size_t start = sizeof(digits);
+
+	do {
+		digits[--start] = "0123456789ABCDEF"[number & 0xF];
+		number >>= 4;
+	} while (number);
+	if (token->length)
+		digits[--start] = ' ';
+	instar_buffer_add(token, digits + start, sizeof(digits) - start);
+}
+
 int source_commit(struct instar_source *source, struct instar_error *err)
 {
-	char head[48];
+	const uint64_t head[] = { TOKEN_FORMAT, source->position, source->has_baseline, source->last_commit.lsn,
+		(uint64_t)source->last_commit.time };
 
+	vouch_pass(source);
 	instar_buffer_clear(&source->token);
-	snprintf(head, sizeof(head), "%d %" PRIX64 " %d", TOKEN_FORMAT, source->position, source->has_baseline);
-	instar_buffer_put(&source->token, head);
-	for (size_t i = 0; i < source->lost.count; i++)
-		instar_buffer_printf(&source->token, " %" PRIu64, source->lost.entries[i].id);
+	for (size_t i = 0; i < INSTAR_COUNT(head); i++)
+		put_number(&source->token, head[i]);
+	for (size_t i = 0; i < source->lost.count; i++) {
+		put_number(&source->token, source->lost.entries[i].id);
+		put_number(&source->token, 0);
+	}
+	for (size_t i = 0; i < source->ahead.count; i++) {
+		const uint64_t *until = source->ahead.entries[i].value;
+
+		put_number(&source->token, source->ahead.entries[i].id);
+		put_number(&source->token, *until);
+	}
 	return source->host.commit(source->host.stream, instar_buffer_text(&source->token), err);
 }
 
@@ -48,9 +74,17 @@ static int restore(struct instar_source *source, const char *token, struct insta
 		return instar_fail(
 			err, INSTAR_HALT, "the journal was written by another source plugin, or a newer one");
 	source->confirmed = source->position;
-	source->has_baseline = strtoul(rest, &rest, 10) != 0;
-	for (uint64_t oid; (oid = strtoull(rest, &rest, 10));)
-		refresh_lose_rows(source, oid);
+	source->has_baseline = strtoul(rest, &rest, 16) != 0;
+	source->last_commit.lsn = strtoull(rest, &rest, 16);
+	source->last_commit.time = (int64_t)strtoull(rest, &rest, 16);
+	for (uint64_t oid; (oid = strtoull(rest, &rest, 16));) {
+		uint64_t until = strtoull(rest, &rest, 16);
+
+		if (until)
+			vouch_note_ahead(source, oid, until);
+		else
+			refresh_lose_rows(source, oid);
+	}
 	return 0;
 }
 
@@ -58,6 +92,10 @@ static void close_source(struct instar_source *source)
 {
 	for (size_t i = 0; i < source->relations.count; i++)
 		relation_free(source->relations.entries[i].value);
+	for (size_t i = 0; i < source->ahead.count; i++)
+		free(source->ahead.entries[i].value);
+	instar_map_free(&source->ahead);
+	free(source->trigger_stamp);
 	PQfinish(source->stream);
 	PQfinish(source->control);
 	instar_map_free(&source->relations);
@@ -121,6 +159,7 @@ static void mark(struct instar_source *source, uint64_t nonce, bool thorough)
 	source->nonce = nonce;
 	source->needs_marker = true;
 	source->needs_survey |= thorough && !source->watched;
+	source->needs_inspection |= thorough;
 }
 
 const struct instar_reader postgres_reader = {

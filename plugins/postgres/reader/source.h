@@ -40,9 +40,16 @@ struct relation {
 	uint64_t mapped_at;               /* the source's `changes` when the rest was set */
 	const struct instar_table *table; /* NULL if its rows are not wanted, or do not fit */
 	bool fits;
+	bool is_vouched; /* a trigger, or the catalog, has said that its description is current */
 	bool identifies; /* its old rows can be found by what the WAL gives of them */
 	struct generator *generators;
 	size_t generator_count;
+	struct enum_column {
+		size_t position;
+		bool is_array;
+		json_t *labels; /* as an object's keys */
+	} * enums;
+	size_t enum_count;
 };
 
 /* What the log has said of one table in the statement at hand. */
@@ -51,6 +58,7 @@ struct announcement {
 	bool is_new;
 	bool is_empty;
 	bool announced;
+	bool is_ahead;      /* from the catalog as it is now */
 	unsigned rewritten; /* the server's reasons */
 };
 
@@ -59,19 +67,32 @@ struct instar_source {
 	PGconn *control;
 	PGconn *stream;
 	char slot[64];
-	bool watched; /* by event triggers; else the catalog is polled */
+	bool watched;        /* by event triggers; else the catalog is polled */
+	bool is_in_doubt;    /* they have missed something, which the next survey will find */
+	char *trigger_stamp; /* changes whenever they are altered */
+	int64_t next_inspection;
+	bool needs_inspection;
 
 	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
 	uint64_t confirmed;
+	struct commit_mark {
+		uint64_t lsn;
+		int64_t time;
+	} last_commit, this_commit; /* of the last transaction that had a row, and of the one at hand */
+	bool has_rows;              /* the one at hand */
+	bool is_replaying; /* the stream is not yet past `position`, and is only checked against what we know */
+	bool has_met_last_commit;
 	int64_t last_status;
 	bool in_transaction;
-	bool has_baseline;      /* every table that was there at first has been described */
-	struct instar_map lost; /* tables whose rows were passed over for want of a description that fits */
+	bool has_baseline;       /* every table that was there at first has been described */
+	struct instar_map ahead; /* of uint64_t: tables described from the catalog, and the position that is good for */
+	struct instar_map lost;  /* tables whose rows were passed over for want of a description that fits */
 	struct instar_buffer token;
 
 	struct instar_map relations; /* of struct relation */
 	uint64_t changes;            /* counts reports to the host, from 1 */
 	struct instar_arena statement;
+	bool statement_is_own;       /* its text is the very DDL, and whole */
 	struct instar_map announced; /* of struct announcement */
 	struct instar_value *values;
 	size_t value_capacity;
@@ -99,6 +120,16 @@ int source_commit(struct instar_source *source, struct instar_error *err);
 int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err);
 int setup_script(const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
 
+int setup_fail_gap(struct instar_error *err); /* adds why the changes in between are not skipped, and the way out */
+
+/* vigil.c */
+int vigil_inspect(struct instar_source *source, struct instar_error *err);
+
+/* replay.c: a source that was restored has other transactions where the journal has its own */
+int replay_begin(struct instar_source *source, struct instar_error *err);
+int replay_row(struct instar_source *source, struct instar_error *err);
+int replay_reach(struct instar_source *source, uint64_t lsn, struct instar_error *err);
+
 /* stream.c: the replication protocol */
 int stream_start(struct instar_source *source, struct instar_error *err);
 int stream_read(struct instar_source *source, struct instar_error *err);
@@ -120,8 +151,22 @@ int pgoutput_receive(struct instar_source *source, struct wire *wire, struct ins
 
 /* relation.c */
 void relation_read(struct instar_source *source, struct wire *wire);
+bool relation_fits(struct relation *relation, const struct instar_table *known,
+	const char *description); /* leaves it to be mapped again */
 void relation_map(struct instar_source *source, struct relation *relation);
+
 void relation_free(struct relation *relation);
+
+/* vouch.c: with no trigger to rely on, a Relation message is the only sign that a table may have changed */
+int vouch_for(struct instar_source *source, struct relation *relation, struct instar_error *err);
+int vouch_is_current(
+	struct instar_source *source, const struct instar_table *table, struct instar_error *err); /* 1, 0 or -1 */
+void vouch_note_ahead(struct instar_source *source, uint64_t oid, uint64_t lsn);
+void vouch_pass(struct instar_source *source); /* forgets what the stream has caught up with */
+
+/* labels.c */
+void labels_find(struct relation *relation, const json_t *description);
+bool labels_are_known(const struct relation *relation, const struct instar_value *image);
 
 /* generated.c */
 /* Fills in an image's generated columns. Returns 1, or 0 if they cannot be computed. */
@@ -136,6 +181,7 @@ struct instar_table *description_to_table(
 	struct instar_arena *arena, uint64_t oid, const char *text, const json_t *description);
 
 /* log.c: the rows of _instar.log */
+struct announcement *log_announcement(struct instar_source *source, uint64_t oid);
 int log_receive(struct instar_source *source, const struct instar_value *values, struct instar_error *err);
 
 /* changes.c */
@@ -144,8 +190,15 @@ int changes_report(struct instar_source *source, const char *statement, struct i
 int changes_truncate(struct instar_source *source, const uint32_t *oids, size_t count, struct instar_error *err);
 
 /* effects.c */
-void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, bool rewritten, bool retyped,
+struct rewrite {
+	bool happened;
+	bool may_retype;
+	const char *statement; /* if it is known to name every column that it altered */
+};
+void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, struct rewrite rewrite,
 	struct instar_table_change *change);
+/* For a change that no trigger saw, whose place among the rows is not known: whether those may be wrong. */
+bool effects_need_copy(const struct instar_table *before, struct instar_table_change *change);
 
 /* refresh.c: have tables described again, and hold markers back until they are */
 void refresh_doubt(struct instar_source *source, uint64_t oid);

@@ -2,7 +2,6 @@
 #include "reader/source.h"
 
 #include <endian.h>
-#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,9 +16,8 @@ int stream_start(struct instar_source *source, struct instar_error *err)
 	char command[256];
 
 	snprintf(command, sizeof(command),
-		"START_REPLICATION SLOT %s LOGICAL %" PRIX32 "/%" PRIX32
-		" (proto_version '1', publication_names '" PUBLICATION "')",
-		source->slot, (uint32_t)(source->position >> 32), (uint32_t)source->position);
+		"START_REPLICATION SLOT %s LOGICAL 0/0 (proto_version '1', publication_names '" PUBLICATION "')",
+		source->slot);
 	/* The server may not have noticed yet that the last reader is dead. */
 	for (int attempt = 1;; attempt++) {
 		PGresult *result = PQexec(source->stream, command);
@@ -35,9 +33,10 @@ int stream_start(struct instar_source *source, struct instar_error *err)
 
 int stream_send_status(struct instar_source *source, struct instar_error *err)
 {
+	/* The slot must not move past what has yet to be checked. */
+	uint64_t confirmed = source->is_replaying ? 0 : htobe64(source->confirmed);
 	/* Written, flushed, applied, and a clock that the server only uses for statistics. */
-	const uint64_t fields[] = { htobe64(source->position), htobe64(source->confirmed), htobe64(source->confirmed),
-		0 };
+	const uint64_t fields[] = { confirmed, confirmed, confirmed, 0 };
 	char message[1 + sizeof(fields) + 1] = { 'r' };
 
 	memcpy(message + 1, fields, sizeof(fields));
@@ -58,6 +57,8 @@ static int receive_keepalive(struct instar_source *source, struct wire *wire, st
 	wire_number(wire, 8);
 	bool wants_reply = wire_number(wire, 1) != 0;
 	if (wire_check(wire, err) < 0)
+		return -1;
+	if (!source->in_transaction && replay_reach(source, sent, err) < 0)
 		return -1;
 	if (!source->in_transaction && sent > source->position) {
 		source->position = sent;
@@ -121,7 +122,9 @@ int stream_read(struct instar_source *source, struct instar_error *err)
 		PQfreemem(message);
 		if (rc < 0)
 			return -1;
-		count++;
+		/* The host can pause, and copy, only between transactions. */
+		if (++count >= MESSAGES_PER_READ / 2 && !source->in_transaction)
+			break;
 	}
 	return 1;
 }

@@ -37,6 +37,15 @@ begin
 	end loop;
 end $$;
 
+-- A table's description, or NULL if it is locked.
+create or replace function _instar.peek(rel oid) returns text language plpgsql stable security definer
+set search_path = pg_catalog, pg_temp set lock_timeout = '1s' as $$
+begin
+	return _instar.describe(rel);
+exception when lock_not_available or deadlock_detected then
+	return null;
+end $$;
+
 -- Announces these tables, and returns those that were locked.
 create or replace function _instar.refresh(rels oid[]) returns setof oid language plpgsql security definer
 set search_path = pg_catalog, pg_temp set lock_timeout = '50ms' set jit = off as $$
@@ -134,6 +143,16 @@ exception when others then
 	perform _instar.say('doubt', null, sqlerrm);
 end $$;
 
+-- Ends a statement's announcements. Its "relation" is 1 if the text is the statement itself, not what called it.
+create or replace function _instar.say_end() returns void language plpgsql as $$
+declare
+	stack text;
+	statement text := left(current_query(), 65536);
+begin
+	get diagnostics stack = pg_context;
+	perform _instar.say('end', (stack !~ 'SQL (function|statement "(?!SELECT _instar))' and length(statement) < 65536)::integer, statement);
+end $$;
+
 -- No trigger fails the application's statement: on any error it leaves the reader to look for itself.
 create or replace function _instar.on_command_end() returns event_trigger language plpgsql security definer
 set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' set enable_seqscan = off set jit = off
@@ -150,7 +169,7 @@ begin
 	where schema_name is distinct from 'pg_temp' and command_tag <> 'COMMENT';
 	tables := _instar.announce_all(tables, named, created);
 	if tables <> '{}' then
-		perform _instar.say('end', null, left(current_query(), 65536));
+		perform _instar.say_end();
 		-- This comes last, since it fires the trigger again.
 		perform _instar.arrange_all(tables);
 	end if;
@@ -187,7 +206,7 @@ begin
 	if tg_tag <> 'ALTER TABLE' then
 		tables := _instar.announce_all(tables, '{}', null);
 		if rel is not null or tables <> '{}' then
-			perform _instar.say('end', null, left(current_query(), 65536));
+			perform _instar.say_end();
 			perform _instar.arrange_all(tables);
 		end if;
 	end if;

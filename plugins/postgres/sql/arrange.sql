@@ -12,32 +12,43 @@ begin
 		select bool_or(p.whole_rows)
 		from _instar.pipelines p, pg_class c join pg_namespace n on n.oid = c.relnamespace
 		where c.oid = coalesce(pg_partition_root(rel), rel) and n.nspname || '.' || c.relname like any (p.tables)
-			and not n.nspname || '.' || c.relname like any (p.exclude));
+			and not n.nspname || '.' || c.relname like any (p.exclude)
+			and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = c.oid and deptype = 'e'));
+end $$;
+
+-- Whether FULL would itself make the server refuse an UPDATE: it must be published with all of its columns.
+create or replace function _instar.refuses_full(rel oid) returns boolean language plpgsql stable as $$
+begin
+	return exists (select from pg_publication_rel p where prrelid in (rel, pg_partition_root(rel))
+			and to_jsonb(p) ->> 'prattrs' is not null)
+		or (current_setting('server_version_num')::integer >= 180000
+			and exists (select from pg_attribute where attrelid = rel and attgenerated <> '' and not attisdropped));
 end $$;
 
 -- Once published, a table with no usable identity would refuse the application's UPDATE and DELETE.
 create or replace function _instar.lacks_identity(c pg_class) returns boolean language plpgsql stable as $$
 declare
-	generated boolean;
+	demand boolean;
 begin
 	if c.relkind <> 'r' or c.relpersistence <> 'p' or c.relreplident = 'f' then
 		return false;
 	end if;
-	-- With no triggers, nothing could step in when the key is dropped.
-	if not _instar.is_watched() then
-		return _instar.demand(c.oid) is not null;
+	demand := _instar.demand(c.oid);
+	if demand is null and not _instar.is_watched() then
+		return false;
+	end if;
+	if c.relreplident = 'i' and exists (select from pg_index where indrelid = c.oid and indisreplident and indisvalid) then
+		return demand is not null and not _instar.refuses_full(c.oid);
 	end if;
 	if c.relreplident <> 'd' or not exists (
 		select from pg_index where indrelid = coalesce(pg_partition_root(c.oid), c.oid)
 			and indisprimary and indisvalid and indimmediate and not indisexclusion) then
 		return true;
 	end if;
-	-- Before version 18 a generated column is computed from the whole row; from then on FULL can refuse an UPDATE.
-	generated := exists (select from pg_attribute where attrelid = c.oid and attgenerated <> '' and not attisdropped);
-	if generated then
-		return current_setting('server_version_num')::integer < 180000;
-	end if;
-	return c.reltoastrelid <> 0 and coalesce(_instar.demand(c.oid), false);
+	-- With no triggers, nothing could step in when the key is dropped. A generated column is computed from the row.
+	return demand is not null and (not _instar.is_watched() or (demand and c.reltoastrelid <> 0)
+		or exists (select from pg_attribute where attrelid = c.oid and attgenerated <> '' and not attisdropped))
+		and not _instar.refuses_full(c.oid);
 end $$;
 
 create or replace function _instar.lacks_publication(c pg_class) returns boolean language plpgsql stable as $$

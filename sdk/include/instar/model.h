@@ -207,6 +207,8 @@ struct instar_value instar_value_of(const char *text); /* NULL gives NULL */
 /* NULL if there is no table, or the column is missing or omitted. */
 const struct instar_column *instar_table_column(const struct instar_table *table, uint32_t id);
 bool instar_table_is_keyed(const struct instar_table *table);
+bool instar_table_is_visible(const struct instar_table *table);                        /* neither NULL nor hidden */
+bool instar_row_moves(const struct instar_table *table, const struct instar_row *row); /* to another key */
 
 /* Never NULL: a column that the change does not name is fresh, with no fill. */
 const struct instar_column_effect *instar_change_effect(const struct instar_table_change *change, uint32_t column_id);

@@ -20,6 +20,7 @@ struct instar_binding {
 	const char *source_name; /* namespace.name */
 	bool exists;             /* else `table` has only its id and the name that it would have */
 	bool detached;           /* rows and changes have passed it by */
+	bool missed_destruction; /* a TRUNCATE, or a dropped partition, among them */
 	bool retired;            /* its source is gone, and the table was kept */
 	bool keeps_rows;         /* it has rows that the source has lost */
 	bool lacks_rows;         /* it was never copied, or rows were set aside */
@@ -37,8 +38,9 @@ struct instar_planner {
 	struct instar_arena *arena;
 	const struct instar_writer *writer;
 	const struct instar_rules *rules;
-	int64_t time;  /* of the change on the source */
-	bool rebuilds; /* into the source's very shape, whatever the mode, for a copy to fill */
+	int64_t time;    /* of the change on the source */
+	bool is_by_hand; /* others run the steps, and no `definitions` are followed */
+	bool rebuilds;   /* into the source's very shape, whatever the mode, for a copy to fill */
 };
 
 /* What becomes of the rows that the table has. */

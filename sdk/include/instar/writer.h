@@ -86,7 +86,7 @@ struct instar_writer {
 	/* Names, types, NOT NULL and the key as they are now; NULL if there is no such table. Slots count from 1. */
 	int (*describe)(struct instar_target *target, struct instar_arena *arena, const char *namespace,
 		const char *name, struct instar_target_table **table, struct instar_error *err);
-	/* Returns 1 or 0. */
+	/* Returns 1 or 0. Rows that are marked as deleted do not count. */
 	int (*has_rows)(
 		struct instar_target *target, const struct instar_target_table *table, struct instar_error *err);
 	/* All of the plan or none: after a failure that halts, what came before it can still be flushed. */
