@@ -56,11 +56,20 @@ CORES := $(shell nproc)
 # Black-box tests spend much of their time waiting.
 PROVE_FLAGS ?= --jobs $(shell expr 2 \* $(CORES))
 
-$(BUILD)/obj/t/unit/%.o: INCLUDES = -Isupervisor
-$(UNIT_TESTS): $(BUILD)/t/unit/%: $(BUILD)/obj/t/unit/%.o $(filter-out %/main.o,$(call objects,supervisor)) \
-		$(BUILD)/libinstar.a
+SUPPORT_TABLE := $(BUILD)/t/tools/support_table
+
+$(BUILD)/obj/t/%.o: INCLUDES = -Isupervisor
+$(UNIT_TESTS): TEST_LIBS = -lcmocka
+$(UNIT_TESTS) $(SUPPORT_TABLE): $(BUILD)/t/%: $(BUILD)/obj/t/%.o $(BUILD)/obj/t/tools/sample.o \
+		$(filter-out %/main.o,$(call objects,supervisor)) $(BUILD)/libinstar.a
 	@mkdir -p $(@D)
-	$(LINK) -o $@ $^ -lcmocka $(SUPERVISOR_LIBS) $(SDK_LIBS)
+	$(LINK) -o $@ $^ $(TEST_LIBS) $(SUPERVISOR_LIBS) $(SDK_LIBS)
+
+# make docs writes the generated page, which needs every plugin.
+.PHONY: docs
+docs: all $(SUPPORT_TABLE)
+	$(SUPPORT_TABLE) $(patsubst %,$(BUILD)/%.so,$(sort $(wildcard plugins/*))) >$(BUILD)/support.md
+	cp $(BUILD)/support.md docs/support.md
 
 # The goals below build in a second make, which finds the libraries that the first has just installed.
 BUILD_QUIETLY = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CORES))
@@ -76,7 +85,7 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
-	@$(MAKE) $(BUILD_QUIETLY) all unit-tests
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(SUPPORT_TABLE)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove $(PROVE_FLAGS) $(TESTS)
 
 demo:

@@ -1,0 +1,164 @@
+/* support_table.c - print docs/support.md from the planner and the plugins: support_table LIBRARY... */
+#include "sample.h"
+
+#include "loader/loader.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define AGE(...)                                                                                                       \
+	{                                                                                                              \
+		.id = SAMPLE_AGE, .name = "age", .nullable = true, __VA_ARGS__                                         \
+	}
+#define SCORE(...)                                                                                                     \
+	{                                                                                                              \
+		.id = SAMPLE_ADDED, .name = "score", .type = SAMPLE_INTEGER, __VA_ARGS__                               \
+	}
+
+static const struct {
+	const char *statement;
+	struct sample_edit edit;
+} changes[] = {
+	{ "ADD score integer", { .columns = { SCORE(.nullable = true) } } },
+	{ "ADD score integer NOT NULL DEFAULT 0",
+		{ .columns = { SCORE(.preset = { INSTAR_DEFAULT_VALUE, "0" }) },
+			.effect = { SAMPLE_ADDED, INSTAR_FRESH, "0" } } },
+	{ "ADD score integer DEFAULT random() * 9",
+		{ .columns = { SCORE(.nullable = true) }, .effect = { SAMPLE_ADDED, INSTAR_REWRITTEN, NULL } } },
+	{ "DROP age", { .dropped = SAMPLE_AGE } },
+	{ "DROP name", { .dropped = SAMPLE_NAME } },
+	{ "RENAME age TO years",
+		{ .columns = { { .id = SAMPLE_AGE, .name = "years", .type = SAMPLE_INTEGER, .nullable = true } } } },
+	{ "RENAME id TO number", { .columns = { { .id = SAMPLE_ID, .name = "number", .type = SAMPLE_INTEGER } } } },
+	{ "ALTER age TYPE bigint",
+		{ .columns = { AGE(.type = SAMPLE_BIGINT) }, .effect = { SAMPLE_AGE, INSTAR_REWRITTEN, NULL } } },
+	{ "ALTER age TYPE smallint",
+		{ .columns = { AGE(.type = SAMPLE_SMALLINT) }, .effect = { SAMPLE_AGE, INSTAR_REWRITTEN, NULL } } },
+	{ "ALTER age TYPE text",
+		{ .columns = { AGE(.type = SAMPLE_TEXT) }, .effect = { SAMPLE_AGE, INSTAR_REWRITTEN, NULL } } },
+	{ "ALTER id TYPE bigint",
+		{ .columns = { { .id = SAMPLE_ID, .name = "id", .type = SAMPLE_BIGINT } },
+			.effect = { SAMPLE_ID, INSTAR_REWRITTEN, NULL } } },
+	{ "ALTER age SET DEFAULT 0",
+		{ .columns = { AGE(.type = SAMPLE_INTEGER, .preset = { INSTAR_DEFAULT_VALUE, "0" }) } } },
+	{ "ALTER age SET NOT NULL", { .columns = { { .id = SAMPLE_AGE, .name = "age", .type = SAMPLE_INTEGER } } } },
+	{ "ALTER name DROP NOT NULL",
+		{ .columns = { { .id = SAMPLE_NAME, .name = "name", .type = SAMPLE_TEXT, .nullable = true } } } },
+	{ "ADD UNIQUE (name)", { .indexed = SAMPLE_NAME, .unique = true } },
+	{ "DROP CONSTRAINT person_pkey, ADD PRIMARY KEY (name)", { .key = SAMPLE_NAME } },
+	{ "RENAME TO people", { .table = "people" } },
+};
+
+static const struct {
+	const char *title;
+	struct instar_type type;
+} kinds[] = {
+	{ "boolean", { .kind = INSTAR_BOOL } },
+	{ "integer, 16 bits", { .kind = INSTAR_INT, .size = 16 } },
+	{ "integer, 32 bits", { .kind = INSTAR_INT, .size = 32 } },
+	{ "integer, 64 bits", { .kind = INSTAR_INT, .size = 64 } },
+	{ "decimal (10, 0)", { .kind = INSTAR_DECIMAL, .size = 10 } },
+	{ "decimal (10, 2)", { .kind = INSTAR_DECIMAL, .size = 10, .scale = 2 } },
+	{ "decimal, no limit", { .kind = INSTAR_DECIMAL } },
+	{ "money", { .kind = INSTAR_MONEY } },
+	{ "float, 32 bits", { .kind = INSTAR_FLOAT, .size = 32 } },
+	{ "float, 64 bits", { .kind = INSTAR_FLOAT, .size = 64 } },
+	{ "text, up to 20 characters", { .kind = INSTAR_TEXT, .size = 20 } },
+	{ "text, no limit", { .kind = INSTAR_TEXT } },
+	{ "bytes", { .kind = INSTAR_BYTES } },
+	{ "bits", { .kind = INSTAR_BITS } },
+	{ "date", { .kind = INSTAR_DATE } },
+	{ "time", { .kind = INSTAR_TIME, .scale = 6 } },
+	{ "time with a zone", { .kind = INSTAR_TIMETZ, .scale = 6 } },
+	{ "timestamp", { .kind = INSTAR_TIMESTAMP, .scale = 6 } },
+	{ "timestamp with a zone", { .kind = INSTAR_TIMESTAMPTZ, .scale = 6 } },
+	{ "interval", { .kind = INSTAR_INTERVAL } },
+	{ "UUID", { .kind = INSTAR_UUID } },
+	{ "JSON", { .kind = INSTAR_JSON } },
+	{ "array", { .kind = INSTAR_ARRAY } },
+	{ "record", { .kind = INSTAR_RECORD } },
+	{ "any other", { .kind = INSTAR_OTHER } },
+};
+
+static const char introduction[] =
+	"# Changes and types by target\n\n"
+	"`make docs` generates this page by running the planner with each plugin. Do not edit it.\n\n"
+	"Each row is one `ALTER TABLE` on this PostgreSQL table, with `write_mode: upsert`, at 2026-01-02 03:04:05 UTC.\n"
+	"[Schema changes](schema-changes.md) covers the other write modes, and created, dropped and truncated tables.\n\n"
+	"```sql\nCREATE TABLE person (id integer PRIMARY KEY, name text NOT NULL, age integer);\n```\n\n"
+	"| Word | Meaning |\n|---|---|\n"
+	"| filled | Existing rows get the source's value from the statement itself. |\n"
+	"| keep | The column stays, and is no longer written. |\n"
+	"| copy | The column or table is read again from the source while the stream runs. |\n"
+	"| rebuild | The target moves its own rows into a table of the new shape. |\n"
+	"| archive | The table is renamed `NAME_archived_YYYYMMDDHHMMSS`, and a new one is made. |\n";
+
+static void print_changes(struct instar_arena *arena, const struct loaded_plugin *loaded)
+{
+	printf("\n## %s\n\n", loaded->plugin.name);
+	if (loaded->writer.abilities->is_log) {
+		puts("It holds no tables, and records each change as an event under every mode.");
+		return;
+	}
+	puts("| Change | `mirror` | `basic` | `archive` | `none` |\n|---|---|---|---|---|");
+	for (size_t i = 0; i < INSTAR_COUNT(changes); i++) {
+		printf("| `%s` |", changes[i].statement);
+		for (enum instar_evolution mode = INSTAR_MIRROR; mode <= INSTAR_EVOLVE_NONE; mode++) {
+			const struct instar_rules rules = { .evolution = mode };
+			const struct instar_planner planner = {
+				.arena = arena,
+				.writer = &loaded->writer,
+				.rules = &rules,
+				.time = SAMPLE_TIME,
+			};
+
+			printf(" %s |", sample_follow(&planner, &changes[i].edit, sample_binding(&planner)));
+		}
+		putchar('\n');
+	}
+}
+
+static void print_types(struct instar_arena *arena, const struct loaded_plugin *targets, size_t count)
+{
+	puts("\n## Types\n\n"
+	     "A target of the source's own engine gets the source's types. Any other goes by the kind of value:\n");
+	printf("| Kind |");
+	for (size_t i = 0; i < count; i++)
+		printf(" %s |", targets[i].plugin.name);
+	printf("\n|---|");
+	for (size_t i = 0; i < count; i++)
+		printf("---|");
+	for (size_t row = 0; row < INSTAR_COUNT(kinds); row++) {
+		printf("\n| %s |", kinds[row].title);
+		for (size_t i = 0; i < count; i++)
+			printf(" `%s` |", targets[i].writer.type_for(arena, NULL, &kinds[row].type));
+	}
+	putchar('\n');
+}
+
+int main(int argc, char **argv)
+{
+	struct instar_arena arena = { 0 };
+	struct loaded_plugin *typed = INSTAR_NEW(&arena, struct loaded_plugin, (size_t)argc);
+	size_t typed_count = 0;
+
+	fputs(introduction, stdout);
+	for (int i = 1; i < argc; i++) {
+		struct loaded_plugin loaded;
+		struct instar_error err;
+
+		if (loader_open(argv[i], &loaded, &err) < 0) {
+			fprintf(stderr, "%s: %s\n", argv[i], err.message);
+			instar_arena_free(&arena);
+			return EXIT_FAILURE;
+		}
+		if (!loaded.writer.size)
+			continue;
+		print_changes(&arena, &loaded);
+		if (!loaded.writer.abilities->is_log)
+			typed[typed_count++] = loaded;
+	}
+	print_types(&arena, typed, typed_count);
+	instar_arena_free(&arena);
+	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
