@@ -1,5 +1,5 @@
 # A sample configuration for instar. Settings that are commented out show their default, or an example where
-# they have none. Try a file with `instar check -c FILE`.
+# they have none.
 #
 # Relative paths start at this file's folder. ${NAME} reads the environment, and $${ is a literal ${.
 # Top-level keys that start with x- are passed over: they are a place for YAML anchors.

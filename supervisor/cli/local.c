@@ -78,7 +78,7 @@ static void put_plugin(struct instar_buffer *text, const struct manifest *manife
 			manifest->reader_settings && manifest->writer_settings ? "source and target" : roles);
 	}
 	if (delivery_of(manifest))
-		instar_buffer_printf(text, "; writes exactly once, in %s", delivery_of(manifest));
+		instar_buffer_printf(text, "; writes exactly once, and commits %s", delivery_of(manifest));
 	instar_buffer_put(text, ".\n");
 }
 

@@ -11,8 +11,8 @@
 #define ACTIVE_INTERVAL (50 * MILLISECOND)
 /* By then it has got past whatever ended the last process. */
 #define STEADY_AFTER (500 * MILLISECOND)
-/* A backlog is read in larger pieces, which leaves the processor to the servers. */
-#define BACKLOG_PAUSE MILLISECOND
+/* A server that sends a packet for each row spends most of its time on that. Unread, a backlog gathers into few. */
+#define BACKLOG_PAUSE (20 * MILLISECOND)
 
 static const struct instar_table *find_table(struct instar_stream *reader, uint64_t id)
 {
@@ -136,9 +136,12 @@ static void rest(struct instar_stream *reader)
 
 	if (outflow_patience(&reader->out) < timeout)
 		timeout = outflow_patience(&reader->out);
-	if (reader->out.is_busy && timeout > BACKLOG_PAUSE)
+	bool has_backlog = reader->out.is_busy ||
+		(reader->out.in_transaction && reader->out.unreleased_bytes &&
+			reader->out.written_end == reader->out.end);
+	if (has_backlog && timeout > BACKLOG_PAUSE)
 		timeout = BACKLOG_PAUSE;
-	if (reader->out.is_busy || reader->is_paused)
+	if (has_backlog || reader->is_paused)
 		descriptor = -1;
 	if (!reader->has_news)
 		worker_sleep(

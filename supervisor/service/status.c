@@ -85,7 +85,7 @@ static void put_reasons_of(const struct child *child, struct instar_buffer *text
 void status_put_reasons(struct pipeline *pipeline, struct instar_buffer *text)
 {
 	if (pipeline->mode != MODE_RUN) {
-		instar_buffer_printf(text, "%s by command. To go on: instar %s %s",
+		instar_buffer_printf(text, "A command has %s it. To go on: instar %s %s",
 			pipeline->mode == MODE_STOP ? "stopped" : "quiesced",
 			pipeline->mode == MODE_STOP ? "start" : "resume", pipeline->config->name);
 		return;

@@ -24,6 +24,18 @@ bool worker_must_stop(void)
 	return stop_requested;
 }
 
+/* Returns the mask as it was. */
+static sigset_t block_stop_signal(void)
+{
+	sigset_t stop_signal;
+	sigset_t before;
+
+	sigemptyset(&stop_signal);
+	sigaddset(&stop_signal, SIGTERM);
+	pthread_sigmask(SIG_BLOCK, &stop_signal, &before);
+	return before;
+}
+
 void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds)
 {
 	struct pollfd watched[] = {
@@ -32,13 +44,9 @@ void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int6
 		{ .fd = second_fd, .events = POLLIN },
 	};
 	struct timespec timeout = { microseconds / SECOND, microseconds % SECOND * 1000 };
-	sigset_t stop_signal;
-	sigset_t before;
 
 	/* The signal must not slip in between the look at the flag and the sleep. */
-	sigemptyset(&stop_signal);
-	sigaddset(&stop_signal, SIGTERM);
-	pthread_sigmask(SIG_BLOCK, &stop_signal, &before);
+	sigset_t before = block_stop_signal();
 	if (microseconds > 0 && !stop_requested)
 		ppoll(watched, INSTAR_COUNT(watched), &timeout, &before);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -113,7 +121,11 @@ int worker_main(void)
 	int rc = -1;
 
 	take_signals();
-	if (read_setup(&worker, &err) == 0 && link_open(&worker, &err) == 0)
+	/* nng's threads inherit the mask: a signal that one of them took would not end this one's sleep. */
+	sigset_t before = block_stop_signal();
+	bool is_linked = read_setup(&worker, &err) == 0 && link_open(&worker, &err) == 0;
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (is_linked)
 		rc = run(&worker);
 	else
 		log_line("%s", err.message);

@@ -60,6 +60,24 @@ static bool only_lost_its_fill(const json_t *old, const json_t *column, const ch
 	return !strchr(name, '"') && !strcasestr(statement, name) && !strcasestr(statement, "u&\"");
 }
 
+static struct instar_type type_of(const json_t *column)
+{
+	struct instar_type type = { 0 };
+
+	pg_type_classify((uint32_t)instar_json_id(json_object_get(column, "type"), "oid"), -1, &type);
+	return type;
+}
+
+/* The commonest rewrite of a large table, and one that changes no value. */
+static bool only_widened(const json_t *old, const json_t *column, const char *statement)
+{
+	struct instar_type from = type_of(old);
+	struct instar_type to = type_of(column);
+
+	return statement && !strcasestr(statement, "using") && !json_object_get(column, "generator") &&
+		from.kind == INSTAR_INT && to.kind == INSTAR_INT && to.size >= 2 * from.size;
+}
+
 void effects_find(struct instar_arena *arena, const json_t *before, const json_t *after, struct rewrite rewrite,
 	struct instar_table_change *change)
 {
@@ -77,7 +95,8 @@ void effects_find(struct instar_arena *arena, const json_t *before, const json_t
 		struct instar_column_effect effect = { .column_id = (uint32_t)instar_json_id(column, "id") };
 
 		if (regenerated ||
-			(old ? rewrite.may_retype && touched && !only_lost_its_fill(old, column, rewrite.statement)
+			(old ? rewrite.may_retype && touched && !only_lost_its_fill(old, column, rewrite.statement) &&
+						!only_widened(old, column, rewrite.statement)
 			     : rewrite.happened))
 			effect.staleness = INSTAR_REWRITTEN;
 		else if (!old)
