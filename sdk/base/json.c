@@ -10,6 +10,11 @@ const char *instar_json_text(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
+const char *instar_json_copy(struct instar_arena *arena, const json_t *object, const char *key)
+{
+	return instar_arena_text(arena, instar_json_text(object, key));
+}
+
 int64_t instar_json_int(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));

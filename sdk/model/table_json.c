@@ -39,11 +39,6 @@ struct instar_names instar_names_from_json(struct instar_arena *arena, const jso
 	return names;
 }
 
-static const char *text_of(struct instar_arena *arena, const json_t *object, const char *key)
-{
-	return instar_arena_text(arena, instar_json_text(object, key));
-}
-
 json_t *instar_type_to_json(const struct instar_type *type)
 {
 	json_t *json = json_object();
@@ -73,7 +68,7 @@ struct instar_type instar_type_from_json(struct instar_arena *arena, const json_
 	struct instar_member *members = INSTAR_NEW(arena, struct instar_member, json_array_size(listed));
 
 	for (size_t i = 0; i < json_array_size(listed); i++) {
-		members[i].name = text_of(arena, json_array_get(listed, i), "name");
+		members[i].name = instar_json_copy(arena, json_array_get(listed, i), "name");
 		members[i].type = instar_type_from_json(arena, json_array_get(listed, i));
 	}
 	return (struct instar_type){
@@ -81,8 +76,8 @@ struct instar_type instar_type_from_json(struct instar_arena *arena, const json_
 		.size = (int32_t)instar_json_int(json, "size"),
 		.scale = (int32_t)instar_json_int(json, "scale"),
 		.delimiter = (char)instar_json_int(json, "delimiter"),
-		.native = text_of(arena, json, "native"),
-		.identity = text_of(arena, json, "identity"),
+		.native = instar_json_copy(arena, json, "native"),
+		.identity = instar_json_copy(arena, json, "identity"),
 		.members = members,
 		.member_count = json_array_size(listed),
 	};
@@ -98,7 +93,7 @@ struct instar_default instar_default_from_json(struct instar_arena *arena, const
 {
 	return (struct instar_default){
 		.kind = (enum instar_default_kind)instar_json_int(object, "default_kind"),
-		.value = text_of(arena, object, "default"),
+		.value = instar_json_copy(arena, object, "default"),
 	};
 }
 
@@ -115,10 +110,10 @@ json_t *instar_index_to_json(const struct instar_index *index)
 struct instar_index instar_index_from_json(struct instar_arena *arena, const json_t *json)
 {
 	return (struct instar_index){
-		.name = text_of(arena, json, "name"),
+		.name = instar_json_copy(arena, json, "name"),
 		.unique = instar_json_flag(json, "unique"),
 		.columns = instar_ids_from_json(arena, json_object_get(json, "columns")),
-		.native = text_of(arena, json, "native"),
+		.native = instar_json_copy(arena, json, "native"),
 	};
 }
 
@@ -141,7 +136,7 @@ static struct instar_column column_from_json(struct instar_arena *arena, const j
 {
 	return (struct instar_column){
 		.id = (uint32_t)instar_json_id(json, "id"),
-		.name = text_of(arena, json, "name"),
+		.name = instar_json_copy(arena, json, "name"),
 		.type = instar_type_from_json(arena, json_object_get(json, "type")),
 		.nullable = instar_json_flag(json, "nullable"),
 		.preset = instar_default_from_json(arena, json),
@@ -185,9 +180,9 @@ struct instar_table *instar_table_from_json(struct instar_arena *arena, const js
 
 	*table = (struct instar_table){
 		.id = instar_json_id(json, "id"),
-		.namespace = text_of(arena, json, "namespace"),
-		.name = text_of(arena, json, "name"),
-		.engine = text_of(arena, json, "engine"),
+		.namespace = instar_json_copy(arena, json, "namespace"),
+		.name = instar_json_copy(arena, json, "name"),
+		.engine = instar_json_copy(arena, json, "engine"),
 		.in_default_namespace = instar_json_flag(json, "in_default_namespace"),
 		.columns = INSTAR_NEW(arena, struct instar_column, json_array_size(columns)),
 		.column_count = json_array_size(columns),
@@ -195,8 +190,8 @@ struct instar_table *instar_table_from_json(struct instar_arena *arena, const js
 		.key_deferrable = instar_json_flag(json, "key_deferrable"),
 		.indexes = INSTAR_NEW(arena, struct instar_index, json_array_size(indexes)),
 		.index_count = json_array_size(indexes),
-		.definitions = text_of(arena, json, "definitions"),
-		.reader_data = text_of(arena, json, "reader_data"),
+		.definitions = instar_json_copy(arena, json, "definitions"),
+		.reader_data = instar_json_copy(arena, json, "reader_data"),
 		.hidden = instar_json_flag(json, "hidden"),
 		.version = (uint32_t)instar_json_id(json, "version"),
 		.selected = instar_json_flag(json, "selected"),
@@ -249,7 +244,7 @@ struct instar_table_change instar_table_change_from_json(struct instar_arena *ar
 
 		change.effects[i].column_id = (uint32_t)instar_json_id(effect, "column");
 		change.effects[i].staleness = (enum instar_staleness)instar_json_int(effect, "staleness");
-		change.effects[i].fill = text_of(arena, effect, "fill");
+		change.effects[i].fill = instar_json_copy(arena, effect, "fill");
 	}
 	return change;
 }

@@ -1,11 +1,6 @@
 /* binding_json.c - a binding to and from the JSON that its target stores */
 #include <instar/planner.h>
 
-static const char *text_of(struct instar_arena *arena, const json_t *object, const char *key)
-{
-	return instar_arena_text(arena, instar_json_text(object, key));
-}
-
 static json_t *column_to_json(const struct instar_target_column *column)
 {
 	json_t *holds = instar_type_to_json(&column->holds);
@@ -34,15 +29,15 @@ static struct instar_target_column column_from_json(struct instar_arena *arena, 
 	const json_t *source_type = json_object_get(json, "source_type");
 	struct instar_target_column column = {
 		.slot = (uint32_t)instar_json_id(json, "slot"),
-		.name = text_of(arena, json, "name"),
-		.type = text_of(arena, json, "type"),
+		.name = instar_json_copy(arena, json, "name"),
+		.type = instar_json_copy(arena, json, "type"),
 		.holds = instar_type_from_json(arena, json_object_get(json, "holds")),
 		.not_null = instar_json_flag(json, "not_null"),
 		.not_null_deferred = instar_json_flag(json, "not_null_deferred"),
 		.preset = instar_default_from_json(arena, json),
 		.role = (enum instar_column_role)instar_json_int(json, "role"),
 		.source_id = (uint32_t)instar_json_id(json, "source_id"),
-		.source_name = text_of(arena, json, "source_name"),
+		.source_name = instar_json_copy(arena, json, "source_name"),
 		.late = instar_json_flag(json, "late"),
 		.stale = instar_json_flag(json, "stale"),
 	};
@@ -82,8 +77,8 @@ static struct instar_target_table table_from_json(struct instar_arena *arena, co
 	const json_t *indexes = json_object_get(json, "indexes");
 	struct instar_target_table table = {
 		.id = instar_json_id(json, "id"),
-		.namespace = text_of(arena, json, "namespace"),
-		.name = text_of(arena, json, "name"),
+		.namespace = instar_json_copy(arena, json, "namespace"),
+		.name = instar_json_copy(arena, json, "name"),
 		.columns = INSTAR_NEW(arena, struct instar_target_column, json_array_size(columns)),
 		.column_count = json_array_size(columns),
 		.key = instar_ids_from_json(arena, json_object_get(json, "key")),
@@ -100,7 +95,7 @@ static struct instar_target_table table_from_json(struct instar_arena *arena, co
 		const json_t *index = json_array_get(indexes, i);
 
 		table.indexes[i].shape = instar_index_from_json(arena, index);
-		table.indexes[i].name = text_of(arena, index, "target_name");
+		table.indexes[i].name = instar_json_copy(arena, index, "target_name");
 		table.indexes[i].deferred = instar_json_flag(index, "deferred");
 	}
 	return table;
@@ -133,7 +128,7 @@ struct instar_binding *instar_binding_from_json(struct instar_arena *arena, cons
 
 	*binding = (struct instar_binding){
 		.table = table_from_json(arena, json_object_get(json, "table")),
-		.source_name = text_of(arena, json, "source_name"),
+		.source_name = instar_json_copy(arena, json, "source_name"),
 		.exists = instar_json_flag(json, "exists"),
 		.detached = instar_json_flag(json, "detached"),
 		.missed_destruction = instar_json_flag(json, "missed_destruction"),

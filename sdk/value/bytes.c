@@ -68,8 +68,8 @@ bool instar_bytes_base64(struct instar_buffer *out, struct scan text)
 			group |= byte_at(text, i + 2);
 		*at++ = alphabet[group >> 18];
 		*at++ = alphabet[group >> 12 & 63];
-		*at++ = has_second ? alphabet[group >> 6 & 63] : '=';
-		*at++ = has_third ? alphabet[group & 63] : '=';
+		*at++ = (char)(has_second ? alphabet[group >> 6 & 63] : '=');
+		*at++ = (char)(has_third ? alphabet[group & 63] : '=');
 	}
 	out->length = (size_t)(at - out->data);
 	return true;

@@ -34,7 +34,7 @@ void instar_container_open(struct container *container, const struct instar_type
 	*container = (struct container){
 		.rest = is_record ? text : after_bounds(text),
 		.is_record = is_record,
-		.delimiter = !is_record && type->delimiter ? type->delimiter : ',',
+		.delimiter = (char)(!is_record && type->delimiter ? type->delimiter : ','),
 		.last = CONTAINER_END,
 	};
 }

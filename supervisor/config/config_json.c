@@ -3,11 +3,6 @@
  * Two pipelines that mean the same give equal JSON, however their settings were spelled. */
 #include "config/config.h"
 
-static const char *text_of(struct instar_arena *arena, const json_t *object, const char *key)
-{
-	return instar_arena_text(arena, instar_json_text(object, key));
-}
-
 static struct instar_names names_of(struct instar_arena *arena, const json_t *object, const char *key)
 {
 	return instar_names_from_json(arena, json_object_get(object, key));
@@ -49,8 +44,8 @@ static struct connector_config connector_from_json(struct instar_arena *arena, c
 		settings.values[settings.count++] = instar_arena_text(arena, json_string_value(value));
 	}
 	return (struct connector_config){
-		.plugin = text_of(arena, json, "plugin"),
-		.library = text_of(arena, json, "library"),
+		.plugin = instar_json_copy(arena, json, "plugin"),
+		.library = instar_json_copy(arena, json, "library"),
 		.settings = settings,
 	};
 }
@@ -99,8 +94,8 @@ static json_t *table_rule_to_json(const struct instar_table_rule *rule)
 static struct instar_table_rule table_rule_from_json(struct instar_arena *arena, const json_t *json)
 {
 	return (struct instar_table_rule){
-		.source = text_of(arena, json, "source"),
-		.table = text_of(arena, json, "table"),
+		.source = instar_json_copy(arena, json, "source"),
+		.table = instar_json_copy(arena, json, "table"),
 		.renamed = names_of(arena, json, "renamed"),
 		.renamed_to = names_of(arena, json, "renamed_to"),
 		.omit = names_of(arena, json, "omit"),
@@ -132,7 +127,7 @@ static struct instar_rules rules_from_json(struct instar_arena *arena, const jso
 		.write_mode = (enum instar_write_mode)instar_json_int(json, "write_mode"),
 		.identifier_case = (enum instar_case)instar_json_int(json, "identifier_case"),
 		.keep_destroyed = instar_json_flag(json, "keep_destroyed"),
-		.namespace = text_of(arena, json, "namespace"),
+		.namespace = instar_json_copy(arena, json, "namespace"),
 		.map = INSTAR_NEW(arena, struct instar_table_rule, json_array_size(map)),
 		.map_count = json_array_size(map),
 	};
@@ -161,7 +156,7 @@ static json_t *target_to_json(const struct target_config *target, const struct c
 static struct target_config target_from_json(struct instar_arena *arena, const json_t *json)
 {
 	return (struct target_config){
-		.name = text_of(arena, json, "name"),
+		.name = instar_json_copy(arena, json, "name"),
 		.connector = connector_from_json(arena, json),
 		.is_log = instar_json_flag(json, "is_log"),
 		.on_ddl = (enum ddl_policy)instar_json_int(json, "on_ddl"),
@@ -193,7 +188,7 @@ struct pipeline_config *config_pipeline_from_json(struct instar_arena *arena, co
 	struct pipeline_config *pipeline = INSTAR_NEW(arena, struct pipeline_config, 1);
 	const json_t *targets = json_object_get(json, "targets");
 
-	pipeline->name = text_of(arena, json, "name");
+	pipeline->name = instar_json_copy(arena, json, "name");
 	pipeline->journal_limit = instar_json_id(json, "journal_limit");
 	pipeline->source = source_from_json(arena, json_object_get(json, "source"));
 	pipeline->target_count = json_array_size(targets);

@@ -42,7 +42,7 @@ static const char *folded(struct instar_arena *arena, const char *name)
 	char *copy = instar_arena_text(arena, name);
 
 	for (char *c = copy; *c; c++)
-		*c = *c == '-' ? '_' : (char)tolower((unsigned char)*c);
+		*c = (char)(*c == '-' ? '_' : tolower((unsigned char)*c));
 	return copy;
 }
 

@@ -74,7 +74,7 @@ static int check_writer(const struct instar_writer *writer, struct instar_error 
 
 	if (check_members("writer", lacking, INSTAR_COUNT(lacking), err) < 0)
 		return -1;
-	if ((unsigned)writer->abilities->atomicity > INSTAR_ATOMIC_EVENT)
+	if (writer->abilities && (unsigned)writer->abilities->atomicity > INSTAR_ATOMIC_EVENT)
 		return instar_fail(err, INSTAR_HALT, "its writer has an unknown atomicity");
 	return check_settings(writer->settings, err);
 }

@@ -76,7 +76,7 @@ static bool is_ddl(const struct instar_table_change *change)
 {
 	if (!instar_table_is_visible(change->before))
 		return change->after && change->after->selected && !change->discovered;
-	return change->before->selected && (!instar_table_is_visible(change->after) || change->after->selected);
+	return change->before->selected && (!change->after || change->after->hidden || change->after->selected);
 }
 
 static bool has_new_shape(const struct instar_difference *differences, size_t count)
@@ -145,7 +145,7 @@ static int add_entry(struct instar_stream *reader, struct instar_arena *arena,
 			return -1;
 	}
 	size_t count = instar_change_differences(arena, &change, &differences);
-	bool is_version = instar_table_is_visible(after) && has_new_shape(differences, count);
+	bool is_version = after && !after->hidden && has_new_shape(differences, count);
 	bool is_statement = count && is_ddl(&change) && !by_configuration;
 	if (is_version)
 		after->version++;

@@ -252,7 +252,7 @@ json_t *reports_of_end(struct child *child, json_t *facts, struct instar_error *
 		instar_json_set_id(pipeline->notes, "quiesced_at", child->halted_change);
 		return pipeline_save_notes(pipeline, err) < 0 ? NULL : json_object();
 	}
-	if (instar_json_int(facts, "verdict") == VERDICT_HALT_TARGET && ending != ENDING_RETRY &&
+	if (child->target && instar_json_int(facts, "verdict") == VERDICT_HALT_TARGET && ending != ENDING_RETRY &&
 		history_set_verdict(&pipeline->history, instar_json_id(facts, "failed_change"), child->target->name,
 			VERDICT_HALT_TARGET, err) < 0)
 		return NULL;

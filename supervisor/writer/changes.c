@@ -58,7 +58,7 @@ static int ask_verdict(struct writer *writer, const struct meeting *meeting, enu
 static enum manner manner_for(const struct writer *writer, const struct table_job *job, enum verdict verdict)
 {
 	if (!job->is_ddl)
-		return reshape_usual_manner(writer);
+		return jobs_usual_manner(writer);
 	switch (verdict) {
 	case VERDICT_APPLY:
 		return MANNER_APPLY;
@@ -112,7 +112,7 @@ static int follow(struct writer *writer, struct meeting *meeting, struct instar_
 		meeting->jobs.items[i].manner = manner_for(writer, &meeting->jobs.items[i], verdict);
 		meeting->jobs.items[i].is_adopted = verdict == VERDICT_ADOPT;
 	}
-	if (reshape_all(writer, &meeting->jobs, err) < 0)
+	if (jobs_run(writer, &meeting->jobs, err) < 0)
 		return -1;
 	writer->can_commit = false;
 

@@ -26,7 +26,7 @@ static int find_absent(struct writer *writer, const struct bound_table *bound, c
 		.manner = MANNER_LEAVE,
 	};
 
-	if (reshape_one(writer, job, err) < 0)
+	if (jobs_run_one(writer, job, err) < 0)
 		return -1;
 	return bound->binding->exists ? 0 : fail_absent(writer, source, err);
 }

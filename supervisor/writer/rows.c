@@ -73,11 +73,14 @@ static int append(struct writer *writer, struct bound_table *bound, enum instar_
 {
 	const struct instar_target_table *table = bound->shape;
 	time_t seconds = (time_t)(writer->origin.time / 1000000);
-	bool is_partial = op != INSTAR_DELETE && lacks_values(table, image);
+
 	char position[INSTAR_POSITION_SIZE];
 	char time[INSTAR_TIME_SIZE];
 	struct tm parts;
 
+	if (!image)
+		return 0;
+	bool is_partial = op != INSTAR_DELETE && lacks_values(table, image);
 	size_t length = strftime(time, sizeof(time), "%Y-%m-%d %H:%M:%S", gmtime_r(&seconds, &parts));
 	snprintf(time + length, sizeof(time) - length, ".%06" PRId64 "+00", writer->origin.time % 1000000);
 	instar_position_text(&writer->origin, position);
@@ -110,7 +113,7 @@ static int soft_delete(struct writer *writer, const struct instar_target_table *
 			table->name);
 	set_mark(table, before, INSTAR_MARK_DELETED, "f");
 	set_mark(table, after, INSTAR_MARK_DELETED, "f");
-	if (row.op == INSTAR_DELETE || (keyed && moves(table, &row) && !lacks_values(table, after))) {
+	if (row.before && (!row.after || (keyed && moves(table, &row) && !lacks_values(table, row.after)))) {
 		struct instar_value *marked = INSTAR_NEW(&writer->scratch, struct instar_value, table->column_count);
 
 		for (size_t i = 0; i < table->column_count; i++)

@@ -99,7 +99,7 @@ static int review_table(struct writer *writer, uint64_t id, struct instar_error 
 	bool follows = tables_follows(writer, table);
 	struct table_job job = {
 		.change = { .table_id = id, .before = table, .after = table, .discovered = true },
-		.manner = reshape_usual_manner(writer),
+		.manner = jobs_usual_manner(writer),
 		.time = clock_wall(),
 		.has_new_rules = follows && bound &&
 			bound->binding->rules_digest != tables_digest(writer, table, bound->binding->exists),
@@ -110,7 +110,7 @@ static int review_table(struct writer *writer, uint64_t id, struct instar_error 
 		is_in_line = !bound || bound->binding->retired;
 	if (is_in_line && !job.has_new_rules && !(follows && resync_due(writer, id, false)))
 		return 0;
-	return reshape_one(writer, job, err) < 0 ? -1 : 1;
+	return jobs_run_one(writer, job, err) < 0 ? -1 : 1;
 }
 
 /* Tables that are no longer followed come first, since another may want the name of one. */

@@ -101,7 +101,7 @@ struct table_job {
 	bool is_adopted; /* the operator has dealt with it during a quiesce */
 	bool has_new_rules;
 
-	/* The rest is reshape.c's. */
+	/* The rest is worked out on the way. */
 	uint64_t resync; /* the request that it serves, or 0 */
 	bool is_done;
 	bool is_first_sight; /* there was no binding */
@@ -177,10 +177,23 @@ int prepare_table(struct writer *writer, struct bound_table *bound, struct insta
 /* changes.c */
 int changes_apply(struct writer *writer, uint64_t change_id, struct instar_error *err);
 
+/* jobs.c */
+enum manner jobs_usual_manner(const struct writer *writer); /* where no statement is to be judged */
+int jobs_run(struct writer *writer, struct table_jobs *jobs, struct instar_error *err);
+int jobs_run_one(struct writer *writer, struct table_job job, struct instar_error *err);
+
+bool jobs_is_manual(const struct table_job *job);
+bool jobs_evolves(const struct writer *writer, const struct table_job *job);
+int jobs_forget_keys(
+	struct writer *writer, const struct table_job *job, struct instar_error *err); /* of a copy under way */
+
 /* reshape.c */
-enum manner reshape_usual_manner(const struct writer *writer); /* where no statement is to be judged */
-int reshape_all(struct writer *writer, struct table_jobs *jobs, struct instar_error *err);
-int reshape_one(struct writer *writer, struct table_job job, struct instar_error *err);
+int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err);
+
+/* locate.c */
+/* Leaves the job's draft bound to the table, if the target has one. Returns whether its rows are to go, or -1. */
+int locate_table(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err);
+bool locate_is_renamed(const struct instar_target_table *from, const struct instar_target_table *to);
 
 /* claim.c: a table's name on the target */
 /* Makes the name of `job`'s draft free for it. Returns 1 if a table of that name passes to it as it is, else 0. */

@@ -54,13 +54,18 @@ static void write_file(const char *path, const char *bytes, size_t length)
 	assert_int_equal(fclose(file), 0);
 }
 
+static void run_shell(const char *command)
+{
+	assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c): the commands are this file's own */
+}
+
 static void build_stub(const char *library, const char *macros)
 {
 	const char *command = instar_arena_printf(&arena,
 		"${CC:-cc} -w -shared -fPIC -I\"$PROJECT/sdk/include\" %s -o %s \"$PROJECT/t/fixtures/stub_plugin.c\"",
 		macros, library);
 
-	assert_int_equal(system(command), 0);
+	run_shell(command);
 }
 
 static const char *in_folder(const char *name)
@@ -469,13 +474,14 @@ static void the_sample_is_valid_with_and_without_its_comment_marks(void **state)
 
 	(void)state;
 	setenv("SHOP_PASSWORD", SECRET, 1);
-	assert_int_equal(system(copy), 0);
+	run_shell(copy);
 	for (size_t i = 0; i < INSTAR_COUNT(files); i++) {
 		config_free(config);
 		config = config_load(files[i], &err);
 		if (!config)
 			fail_msg("%s", err.message);
-		assert_int_equal(config->pipelines->targets->rules.map_count, i);
+		else
+			assert_int_equal(config->pipelines->targets->rules.map_count, i);
 	}
 }
 

@@ -259,7 +259,7 @@ static int checkpoint(struct rig *rig)
 	struct instar_notes notes;
 
 	assert_done(rig, writer->load(rig->target, &rig->arena, &notes, &rig->err));
-	return notes.count ? atoi(notes.values[0]) : 0;
+	return notes.count ? (int)strtol(notes.values[0], NULL, 10) : 0;
 }
 
 static json_t *events_in(struct rig *rig, const char *path)
@@ -295,7 +295,7 @@ static void assert_member(struct rig *rig, const char *path, const char *expecte
 	char *steps = instar_arena_text(&rig->arena, path);
 
 	for (char *step; (step = strsep(&steps, "."));)
-		member = json_is_array(member) ? json_array_get(member, (size_t)atoi(step))
+		member = json_is_array(member) ? json_array_get(member, strtoul(step, NULL, 10))
 					       : json_object_get(member, step);
 	if (expected) {
 		assert_non_null(member);

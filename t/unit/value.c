@@ -10,20 +10,20 @@
 #include <jansson.h>
 
 #define SIZED(name, digits, places)                                                                                    \
-	(&(const struct instar_type){ .kind = INSTAR_##name, .size = digits, .scale = places })
+	(&(const struct instar_type){ .kind = INSTAR_##name, .size = (digits), .scale = (places) })
 #define PLAIN(name) SIZED(name, 0, 0)
 #define TIMED(name) SIZED(name, 0, 6)
 #define ARRAY_OF(...) (&(const struct instar_type)ARRAY_TYPE(',', __VA_ARGS__))
 #define ARRAY_TYPE(mark, ...)                                                                                          \
 	{                                                                                                              \
-		.kind = INSTAR_ARRAY, .delimiter = mark, .member_count = 1, .members = &(const struct instar_member)   \
+		.kind = INSTAR_ARRAY, .delimiter = (mark), .member_count = 1, .members = &(const struct instar_member) \
 		{                                                                                                      \
 			.type = __VA_ARGS__                                                                            \
 		}                                                                                                      \
 	}
 #define RECORD_TYPE(fields)                                                                                            \
 	{                                                                                                              \
-		.kind = INSTAR_RECORD, .members = fields, .member_count = INSTAR_COUNT(fields)                         \
+		.kind = INSTAR_RECORD, .members = (fields), .member_count = INSTAR_COUNT(fields)                       \
 	}
 
 static const struct instar_member address_fields[] = {

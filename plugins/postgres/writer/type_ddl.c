@@ -9,7 +9,7 @@ static char kind_of(const json_t *type)
 {
 	const char *kind = instar_json_text(type, "kind");
 
-	return kind ? kind[0] : '\0';
+	return *(kind ? kind : "");
 }
 
 /* An enum's labels are strings; a composite's fields are names. */

@@ -8,6 +8,8 @@
 
 /* A member of an object; NULL, 0 or false if it is missing or of another type. */
 const char *instar_json_text(const json_t *object, const char *key);
+const char *instar_json_copy(
+	struct instar_arena *arena, const json_t *object, const char *key); /* text, in the arena */
 int64_t instar_json_int(const json_t *object, const char *key);
 uint64_t instar_json_id(const json_t *object, const char *key);
 bool instar_json_flag(const json_t *object, const char *key);
