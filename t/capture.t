@@ -82,4 +82,42 @@ scenario 'what instar keeps on the source' => sub ($shop) {
 	tables_are($shop->source, ['orders'], 'so do its tables');
 };
 
+follows 'a column is replaced under a stale snapshot', change => sub ($source) {
+	my $stale = $source->session;
+	$stale->run('BEGIN ISOLATION LEVEL REPEATABLE READ', 'SELECT 1');
+	$source->run('CREATE INDEX ON orders (item)');
+	$stale->run('ALTER TABLE orders DROP quantity, ADD quantity integer');
+	$stale->run('UPDATE orders SET quantity = 7', 'COMMIT');
+};
+
+scenario 'an enum label is renamed beside an open transaction' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	$shop->source->run(q{CREATE TYPE mood AS ENUM ('sad')}, q{ALTER TABLE orders ADD mood mood DEFAULT 'sad'});
+	$shop->start;
+	my $open = $shop->source->session;
+	$open->run('BEGIN', q{INSERT INTO orders VALUES (2, 'jam', 1, 'sad')});
+	$shop->replicate(q{ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'});
+	$open->run('COMMIT');
+	$shop->catch_up;
+	rows_are($local, 'SELECT id, mood FROM orders', [ '1|blue', '2|blue' ], 'its row has the new label too');
+};
+
+scenario 'the application goes on beside the triggers' => sub ($shop) {
+	my $source = $shop->source;
+	$shop->add_feed;
+	if ($source->server->major_version >= 15) {
+		$source->run('ALTER TABLE orders ADD terms text', 'CREATE PUBLICATION theirs FOR TABLE orders (id, item)');
+	}
+	$source->run(map { "CREATE TABLE $_ (id integer PRIMARY KEY) PARTITION BY RANGE (id)" } qw(east west));
+	$shop->start;
+	ok($source->accepts(q{UPDATE orders SET item = 'jam'}), 'a table can be updated, whoever else publishes it');
+	$shop->service->stop;
+	$source->run('CREATE SCHEMA depot CREATE TABLE shelves (id integer)');
+	ok($source->accepts('UPDATE depot.shelves SET id = 1'), 'so can a keyless table made by CREATE SCHEMA');
+	my %session = map { $_ => $source->session } qw(east west);
+	$session{$_}->run('BEGIN ISOLATION LEVEL SERIALIZABLE') for qw(east west);
+	$session{$_}->run("CREATE TABLE ${_}_rest PARTITION OF $_ DEFAULT") for qw(east west);
+	ok($session{$_}->accepts('COMMIT'), "serializable DDL on $_ commits beside the other") for qw(east west);
+};
+
 done_testing;

@@ -83,4 +83,87 @@ scenario 'check --sql, run once by a superuser' => sub ($shop) {
 	mentions($rename->{data}[0], ['RENAME item TO product'], 'the triggers report the statements');
 };
 
+for my $case (
+	[ 'a column dropped and added under its name', undef,
+		'ALTER TABLE orders DROP quantity, ADD quantity integer; UPDATE orders SET quantity = 7' ],
+	[ 'a dropped NOT NULL', 'ALTER TABLE orders ALTER item SET NOT NULL',
+		'ALTER TABLE orders ALTER item DROP NOT NULL; INSERT INTO orders VALUES (2, NULL, 1)' ],
+	[ 'a wider key', undef, <<~'SQL' ],
+		ALTER TABLE orders DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (id, item);
+		INSERT INTO orders VALUES (1, 'jam', 1);
+		SQL
+	[ 'an added enum label', q{CREATE TYPE mood AS ENUM ('sad'); ALTER TABLE orders ADD mood mood}, <<~'SQL' ],
+		ALTER TYPE mood ADD VALUE 'glad';
+		INSERT INTO orders VALUES (2, 'jam', 1, 'glad');
+		SQL
+	[ 'swapped column names of a partitioned table', <<~'BEFORE', <<~'SQL' ],
+		CREATE TABLE pairs (id integer PRIMARY KEY, a text, b text) PARTITION BY RANGE (id);
+		CREATE TABLE pairs_rest PARTITION OF pairs DEFAULT;
+		BEFORE
+		BEGIN;
+		ALTER TABLE pairs RENAME a TO spare;
+		ALTER TABLE pairs RENAME b TO a;
+		ALTER TABLE pairs RENAME spare TO b;
+		COMMIT;
+		INSERT INTO pairs (id, a, b) VALUES (1, 'A', 'B');
+		SQL
+) {
+	my ($name, $before, $change) = @$case;
+	scenario "polling meets rows after $name" => sub ($shop) {
+		use_tenant($shop);
+		my $targets = $shop->add_sql_targets;
+		$shop->source->run($before // ());
+		$shop->start;
+		$shop->replicate($change);
+		is_replica($shop->source, $targets, 'the target equals the source');
+	};
+}
+
+scenario 'polling keeps the events after an added column' => sub ($shop) {
+	use_tenant($shop);
+	my $feed = $shop->add_feed;
+	$shop->start;
+	$shop->replicate(<<~'SQL');
+		ALTER TABLE orders ADD note text;
+		DELETE FROM orders;
+		INSERT INTO orders VALUES (2, 'jam', 1);
+		UPDATE orders SET quantity = 3;
+		SQL
+	is_deeply($feed->summary, [ 'SELECT 1', 'AddColumn', 'DELETE 1', 'INSERT 2', 'UPDATE 2' ],
+		'each arrives once, and nothing is copied');
+};
+
+scenario 'polling beside a locked table that is excluded' => sub ($shop) {
+	use_tenant($shop);
+	my $target = $shop->add_sqlite('local');
+	$shop->source->run('CREATE TABLE scratch (id serial PRIMARY KEY)');
+	$shop->start(exclude => ['scratch']);
+	my $locker = $shop->source->session;
+	$locker->run('BEGIN', 'LOCK scratch');
+	$shop->replicate('UPDATE orders SET quantity = 3');
+	rows_are($target, 'SELECT quantity FROM orders', [3], 'the lock holds nothing up');
+	$locker->run('COMMIT');
+};
+
+scenario 'polling beside an open transaction' => sub ($shop) {
+	my $open = use_tenant($shop)->session;
+	my $targets = $shop->add_sql_targets;
+	$shop->start;
+	$open->run('BEGIN', q{INSERT INTO orders VALUES (2, 'jam', 1)});
+	$shop->source->run('ALTER TABLE orders SET (fillfactor = 90)');
+	$shop->go_on('resync', 'orders');
+	rows_are($targets, 'SELECT id FROM orders', [1], 'a copy does not wait for it');
+	$open->run('COMMIT');
+	$shop->catch_up;
+	is_replica($shop->source, $targets, 'its row arrives when it commits');
+};
+
+scenario 'polling beside a table of an extension' => sub ($shop) {
+	my $admin = use_tenant($shop);
+	my $target = $shop->add_sqlite('local');
+	$admin->run('CREATE TABLE units (id integer PRIMARY KEY)', 'ALTER EXTENSION plpgsql ADD TABLE units');
+	$shop->start;
+	tables_are($target, ['orders'], 'the table, which the role does not own, is left out');
+};
+
 done_testing;

@@ -74,4 +74,22 @@ scenario 'a transaction larger than journal_limit' => sub ($shop) {
 	is_replica($shop->source, $local, 'it does not wait for itself');
 };
 
+for my $case ([ 'large', 'PRIMARY KEY', 3000, 20 ], [ 'small', '', 498, 120 ]) {
+	my ($size, $key, $rows, $transactions) = @$case;
+	scenario "journal_limit and a backlog of $size transactions" => sub ($shop) {
+		my $state_size = sub { sum0 map { -s || 0 } grep { /segment$/ } $shop->service->state_files };
+		$shop->add_sqlite('local', on_ddl => 'halt');
+		$shop->source->run("CREATE TABLE scans (id serial $key, body text)");
+		$shop->configure(journal_limit => '1MB');
+		$shop->start;
+		$shop->service->stop;
+		$shop->source->run('ALTER TABLE orders ADD note text');
+		my $insert = "INSERT INTO scans (body) SELECT repeat('x', 100) FROM generate_series(1, $rows)";
+		$shop->source->run(($insert) x $transactions);
+		$shop->service->start;
+		poll_until('the journal has filled', sub { $state_size->() > $MEGABYTE / 2 });
+		ok(!holds_soon(sub { $state_size->() > 3 * $MEGABYTE }, 1), 'the reader pauses near the limit');
+	};
+}
+
 done_testing;

@@ -75,4 +75,13 @@ scenario "the source's omit" => sub ($shop) {
 	is_deeply([ grep { read_file($_) =~ /private-\d/ } $shop->service->state_files ], [], 'nor the journal');
 };
 
+scenario 'a column is mapped later, under basic' => sub ($shop) {
+	my $targets = $shop->add_sql_targets(evolution => 'basic');
+	$shop->start;
+	$shop->configure_targets($targets, map => { 'public.orders' => { columns => { item => 'product' } } });
+	$shop->restart;
+	columns_are($targets, 'orders', [qw(id product quantity)], 'the column is renamed, not kept');
+	rows_are($targets, 'SELECT product FROM orders', ['tea'], 'it has its values');
+};
+
 done_testing;

@@ -75,4 +75,28 @@ scenario 'upsert becomes soft_delete across a restart' => sub ($shop) {
 	rows_are($targets, $MARKED, [ '2|jam|deleted', '3|oil|live' ], 'the new mode holds from then on');
 };
 
+scenario 'append and a change of key' => sub ($shop) {
+	my $targets = $shop->add_sql_targets(write_mode => 'append');
+	$shop->start;
+	$shop->replicate('UPDATE orders SET id = 2');
+	rows_are($targets, 'SELECT _instar_op, id FROM orders', [ 'read|1', 'delete|1', 'insert|2' ],
+		'the old key is deleted and the new one inserted');
+};
+
+scenario 'soft_delete and a citext key that changes case' => sub ($shop) {
+	my $target = $shop->add_postgres('replica', write_mode => 'soft_delete');
+	$_->run('CREATE EXTENSION citext') for $shop->source, $target;
+	$shop->source->run('CREATE TABLE users (name citext PRIMARY KEY, visits integer)');
+	$shop->source->run(q{INSERT INTO users VALUES ('ann', 1), ('bob', 1)});
+	$shop->start;
+	$shop->replicate(<<~'SQL');
+		BEGIN;
+		UPDATE users SET visits = 2 WHERE name = 'bob';
+		UPDATE users SET name = 'Ann' WHERE name = 'ann';
+		COMMIT;
+		SQL
+	rows_are($target, 'SELECT name, visits FROM users WHERE NOT _instar_deleted', [ 'Ann|1', 'bob|2' ],
+		'the row is live, in its new spelling');
+};
+
 done_testing;

@@ -2,7 +2,7 @@
 package Test::Instar::PostgresServer;
 
 use v5.36;
-use autodie qw(bind chown setsockopt socket);
+use autodie qw(bind chown rename setsockopt socket);
 use Carp qw(croak);
 use Socket qw(AF_INET INADDR_LOOPBACK SOCK_STREAM SOL_SOCKET SO_REUSEADDR pack_sockaddr_in unpack_sockaddr_in);
 
@@ -87,6 +87,20 @@ sub stop ($self) {
 sub crash ($self) {
 	$self->{process}->signal('QUIT')->finish;
 	return;
+}
+
+# Copies the data folder, slots included, while the server is down.
+sub back_up ($self) {
+	$self->stop;
+	Test::Instar::Process->run([qw(cp -Rp data backup)], $self->%{qw(folder user)})->must_succeed;
+	return $self->start;
+}
+
+sub restore ($self) {
+	$self->stop;
+	rename "$self->{folder}/data", "$self->{folder}/abandoned";
+	rename "$self->{folder}/backup", "$self->{folder}/data";
+	return $self->start;
 }
 
 sub is_running ($self) {
