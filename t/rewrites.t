@@ -8,6 +8,7 @@ use Test::Instar;
 my $WIDEN = 'ALTER TABLE orders ALTER quantity TYPE bigint';
 
 for my $case (
+	[ 'without USING', $WIDEN, [], 2 ],
 	[ 'with USING', "$WIDEN USING quantity * 12", ['SELECT 1'], 24 ],
 	[ 'with USING, in a DO block', "DO 'BEGIN $WIDEN USING quantity * 12; END'", ['SELECT 1'], 24 ],
 ) {
@@ -31,6 +32,14 @@ scenario 'basic: an added column is rewritten' => sub ($shop) {
 	$shop->replicate(q{INSERT INTO orders VALUES (2, 'jam', 1, 7)});
 	$shop->replicate('ALTER TABLE orders ALTER price TYPE bigint USING price * 100');
 	rows_are($targets, 'SELECT id, price FROM orders', [ '1|300', '2|700' ], 'old and new rows get its values');
+};
+
+scenario 'basic: the neighbour of an added column is rewritten' => sub ($shop) {
+	my $targets = $shop->add_sql_targets(evolution => 'basic');
+	$shop->start;
+	$shop->replicate(q{ALTER TABLE orders ADD state text DEFAULT 'open'});
+	$shop->replicate("$WIDEN USING quantity * 12");
+	rows_are($targets, 'SELECT quantity, state FROM orders', ['24|NULL'], 'the added column stays NULL in old rows');
 };
 
 scenario 'VACUUM FULL after a column was added with a default' => sub ($shop) {

@@ -49,13 +49,12 @@ static bool has_user_type(const json_t *column)
 	return instar_json_id(json_object_get(column, "type"), "base") >= FIRST_USER_OID;
 }
 
-/* A rewrite also touches each column that had a fill. One that the statement does not name was not altered. */
-static bool only_lost_its_fill(const json_t *old, const json_t *column, const char *statement)
+/* A rewrite touches other columns too, such as those that had a fill. One that it does not name was not altered. */
+static bool is_bystander(const json_t *old, const json_t *column, const char *statement)
 {
 	const char *name = instar_json_text(column, "name");
 
-	if (!statement || !instar_json_text(old, "fill") ||
-		!json_equal(json_object_get(old, "type"), json_object_get(column, "type")))
+	if (!statement || !json_equal(json_object_get(old, "type"), json_object_get(column, "type")))
 		return false;
 	return !strchr(name, '"') && !strcasestr(statement, name) && !strcasestr(statement, "u&\"");
 }
@@ -95,7 +94,7 @@ void effects_find(struct instar_arena *arena, const json_t *before, const json_t
 		struct instar_column_effect effect = { .column_id = (uint32_t)instar_json_id(column, "id") };
 
 		if (regenerated ||
-			(old ? rewrite.may_retype && touched && !only_lost_its_fill(old, column, rewrite.statement) &&
+			(old ? rewrite.may_retype && touched && !is_bystander(old, column, rewrite.statement) &&
 						!only_widened(old, column, rewrite.statement)
 			     : rewrite.happened))
 			effect.staleness = INSTAR_REWRITTEN;

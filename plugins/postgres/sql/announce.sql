@@ -150,7 +150,9 @@ declare
 	statement text := left(current_query(), 65536);
 begin
 	get diagnostics stack = pg_context;
-	perform _instar.say('end', (stack !~ 'SQL (function|statement "(?!SELECT _instar))' and length(statement) < 65536)::integer, statement);
+	-- This function, its call and the trigger make three lines.
+	perform _instar.say('end', (cardinality(string_to_array(stack, E'\n')) = 3 and length(statement) < 65536)::integer,
+		statement);
 end $$;
 
 -- No trigger fails the application's statement: on any error it leaves the reader to look for itself.
