@@ -22,6 +22,7 @@ static int receive_begin(struct instar_source *source, struct wire *wire, struct
 		return -1;
 	snprintf(position, sizeof(position), "%08" PRIX32 "/%08" PRIX32, (uint32_t)(commit >> 32), (uint32_t)commit);
 	source->in_transaction = true;
+	source->transaction = origin.transaction;
 	source->has_rows = false;
 	source->this_commit = (struct commit_mark){ commit, origin.time };
 	if (replay_begin(source, err) < 0)

@@ -79,7 +79,8 @@ struct instar_source {
 		uint64_t lsn;
 		int64_t time;
 	} last_commit, this_commit; /* of the last transaction that had a row, and of the one at hand */
-	bool has_rows;              /* the one at hand */
+	uint64_t transaction;       /* the one at hand */
+	bool has_rows;
 	bool is_replaying; /* the stream is not yet past `position`, and is only checked against what we know */
 	bool has_met_last_commit;
 	int64_t last_status;

@@ -7,15 +7,36 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	VISIBILITY_ATTEMPTS = 1000,
+	VISIBILITY_PAUSE_US = 5000,
+};
 
 /* The description, which is empty if the table is gone or locked, and a position that it is good up to. */
 static PGresult *describe_now(struct instar_source *source, uint64_t oid, struct instar_error *err)
 {
+	static const char query[] =
+		"SELECT _instar.peek($1), pg_current_wal_insert_lsn() - '0/0', pg_current_snapshot()";
 	char text[24];
 
 	snprintf(text, sizeof(text), "%" PRIu64, oid);
-	return pg_query(source->control, "SELECT _instar.peek($1), pg_current_wal_insert_lsn() - '0/0'",
-		PG_PARAMETERS(text), err);
+	/* The transaction at hand may itself have altered the table, and is in the log a moment before it is visible.
+	 */
+	for (int attempt = 0; attempt < VISIBILITY_ATTEMPTS; attempt++) {
+		PGresult *now = pg_query(source->control, query, PG_PARAMETERS(text), err);
+
+		if (!now ||
+			copier_snapshot_sees(
+				PQgetvalue(now, 0, 2), &(struct instar_origin){ .transaction = source->transaction }))
+			return now;
+		PQclear(now);
+		usleep(VISIBILITY_PAUSE_US);
+	}
+	instar_fail(err, INSTAR_RETRY, "a transaction is in the source's log, but is still not visible");
+	instar_detail(err, "Is it waiting for a synchronous standby?");
+	return NULL;
 }
 
 int vouch_is_current(struct instar_source *source, const struct instar_table *table, struct instar_error *err)
