@@ -157,7 +157,8 @@ end $$;
 
 -- No trigger fails the application's statement: on any error it leaves the reader to look for itself.
 create or replace function _instar.on_command_end() returns event_trigger language plpgsql security definer
-set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' set enable_seqscan = off set jit = off
+set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
+set enable_material = off set jit = off
 set plan_cache_mode = force_generic_plan as $$
 declare
 	tables oid[];
@@ -186,7 +187,8 @@ end $$;
 
 -- The catalog no longer says which table a dropped index or column belonged to, but this backend's locks do.
 create or replace function _instar.on_drop() returns event_trigger language plpgsql security definer
-set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' set enable_seqscan = off set jit = off
+set search_path = pg_catalog, pg_temp set lock_timeout = '200ms' set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
+set enable_material = off set jit = off
 set plan_cache_mode = force_generic_plan as $$
 declare
 	rel oid;

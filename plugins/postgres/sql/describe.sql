@@ -126,7 +126,8 @@ end $$;
 create or replace function _instar.describe(rel oid) returns text language plpgsql stable security definer
 set search_path = pg_catalog, pg_temp set datestyle = 'ISO, YMD' set intervalstyle = postgres set timezone = 'UTC'
 set extra_float_digits = 3 set bytea_output = hex set lc_monetary = 'C' set standard_conforming_strings = on
-set quote_all_identifiers = off set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+set quote_all_identifiers = off set enable_seqscan = off set enable_hashjoin = off set enable_mergejoin = off
+set enable_material = off set jit = off set plan_cache_mode = force_generic_plan as $$
 declare
 	c pg_class;
 	key pg_index;
