@@ -71,7 +71,8 @@ scenario 'quiesce' => sub ($shop) {
 	my $feed = $shop->add_feed;
 	$shop->start(on_ddl => 'quiesce');
 	$shop->source->run($MIGRATION);
-	mentions($shop->rests('quiesced'), [qw(public.orders resume)], 'the reason has the table and the way on');
+	mentions($shop->rests('quiesced'), [ 'public.orders', 'ADD COLUMN "note"', 'resume' ],
+		'the reason has the table, the DDL that makes it fit, and the way on');
 	rows_are($targets, 'SELECT * FROM orders', \@ROWS_BEFORE,
 		'all before the change is applied, and nothing after');
 	$shop->service->stop;

@@ -86,11 +86,33 @@ static int announce(
 		writer->target, &writer->origin, instar_json_text(meeting->json, "statement"), &shown, err);
 }
 
-static int stop_for_policy(const struct meeting *meeting, enum verdict verdict, struct instar_error *err)
+/* Appends what the operator would have to do to a table. Asking alters nothing, unless a resync is due. */
+static int add_advice(
+	struct writer *writer, struct table_job job, struct instar_buffer *advice, struct instar_error *err)
 {
-	instar_fail(err, INSTAR_HALT, "its schema has changed, and the source's \"on_ddl\" is %s",
-		verdict == VERDICT_QUIESCE ? "quiesce" : "halt");
-	err->table_id = meeting->first->change.table_id;
+	job.manner = MANNER_ASK;
+	if (!job.is_ddl || writer->plugin->abilities->is_log || resync_due(writer, job.change.table_id, true) ||
+		jobs_run_one(writer, job, err) == 0)
+		return 0;
+	instar_buffer_printf(advice, "%s ", err->detail);
+	return err->kind == INSTAR_RETRY ? -1 : 0;
+}
+
+static int stop_for_policy(
+	struct writer *writer, const struct meeting *meeting, enum verdict verdict, struct instar_error *err)
+{
+	struct instar_buffer advice = { 0 };
+	int rc = 0;
+
+	for (size_t i = 0; verdict == VERDICT_QUIESCE && rc == 0 && i < meeting->jobs.count; i++)
+		rc = add_advice(writer, meeting->jobs.items[i], &advice, err);
+	if (rc == 0) {
+		instar_fail(err, INSTAR_HALT, "its schema has changed, and the source's \"on_ddl\" is %s",
+			verdict == VERDICT_QUIESCE ? "quiesce" : "halt");
+		instar_detail(err, "%s", instar_buffer_text(&advice));
+		err->table_id = meeting->first->change.table_id;
+	}
+	instar_buffer_free(&advice);
 	return -1;
 }
 
@@ -107,7 +129,7 @@ static int follow(struct writer *writer, struct meeting *meeting, struct instar_
 	writer->failed_verdict = verdict;
 	writer->can_commit = true;
 	if (verdict == VERDICT_HALT_SOURCE || verdict == VERDICT_QUIESCE)
-		return stop_for_policy(meeting, verdict, err);
+		return stop_for_policy(writer, meeting, verdict, err);
 	for (size_t i = 0; i < meeting->jobs.count; i++) {
 		meeting->jobs.items[i].manner = manner_for(writer, &meeting->jobs.items[i], verdict);
 		meeting->jobs.items[i].is_adopted = verdict == VERDICT_ADOPT;
