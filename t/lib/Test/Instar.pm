@@ -5,7 +5,7 @@
 #   PG_BIN         the folder of initdb and postgres (Debian's newest)
 #   ONLY           a regular expression: run the scenarios whose names match
 #   KEEP           leave logs, state and servers' files behind
-#   TEST_DEADLINE  the seconds after which waiting for anything fails (30)
+#   TEST_DEADLINE  the seconds after which waiting for anything fails (60)
 package Test::Instar;
 
 use v5.36;

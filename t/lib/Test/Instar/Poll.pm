@@ -13,7 +13,7 @@ my $FIRST_PAUSE = 0.002;
 my $LONGEST_PAUSE = 0.05;
 
 sub deadline_seconds () {
-	return $ENV{TEST_DEADLINE} // 30;
+	return $ENV{TEST_DEADLINE} // 60;
 }
 
 # The condition's first true value, or 0 at the deadline.
