@@ -60,6 +60,11 @@ const struct instar_column *instar_table_column(const struct instar_table *table
 	return NULL;
 }
 
+const char *instar_table_name(struct instar_arena *arena, const struct instar_table *table)
+{
+	return instar_arena_printf(arena, "%s.%s", table->namespace, table->name);
+}
+
 bool instar_table_is_keyed(const struct instar_table *table)
 {
 	return table->key.count && !table->key_deferrable;

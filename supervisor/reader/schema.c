@@ -16,11 +16,6 @@ static struct instar_names with_name(
 	return longer;
 }
 
-static const char *qualified(struct instar_arena *arena, const struct instar_table *table)
-{
-	return instar_arena_printf(arena, "%s.%s", table->namespace, table->name);
-}
-
 static void annotate_column(const struct worker *worker, struct instar_arena *arena, const struct instar_table *before,
 	const struct instar_table *table, struct instar_column *column)
 {
@@ -44,9 +39,9 @@ static struct instar_table *annotate(
 	*table = *change->after;
 	table->version = before ? before->version : 0;
 	table->created_later = before ? before->created_later : !change->discovered;
-	table->former_names = before
-		? with_name(arena, &before->former_names, qualified(arena, before), qualified(arena, table))
-		: (struct instar_names){ 0 };
+	table->former_names = before ? with_name(arena, &before->former_names, instar_table_name(arena, before),
+					       instar_table_name(arena, table))
+				     : (struct instar_names){ 0 };
 	table->selected =
 		selection_has_table(worker, table) && (worker->pipeline->source.new_tables || !table->created_later);
 	table->columns = INSTAR_NEW(arena, struct instar_column, table->column_count);
@@ -163,7 +158,7 @@ static int add_entry(struct instar_stream *reader, struct instar_arena *arena,
 	const struct instar_table *named = after ? after : change.before;
 	if (table)
 		json_object_set_new(entry, "after", table);
-	instar_json_set_text(entry, "name", qualified(arena, named));
+	instar_json_set_text(entry, "name", instar_table_name(arena, named));
 	instar_json_set_text(entry, "short_name", named->in_default_namespace ? named->name : NULL);
 	instar_json_set_flag(entry, "ddl", is_statement);
 	instar_json_set_flag(entry, "listed", is_version && after->selected);

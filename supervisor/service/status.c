@@ -47,9 +47,8 @@ enum state status_of_pipeline(struct pipeline *pipeline)
 			if (pipeline->writers[j].halted_change > instar_json_id(writer->facts, "change"))
 				targets[i].is_drained = false;
 		}
+		targets[i].is_drained |= child_is_down(writer);
 	}
-	for (size_t i = 0; i < count; i++)
-		targets[i].is_drained |= child_is_down(&pipeline->writers[i]);
 	enum state state = policy_pipeline_state(pipeline->mode, standing_of(&pipeline->reader), targets, count);
 	free(targets);
 	return state;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-bool selection_matches(const char *pattern, const char *text)
+static bool matches(const char *pattern, const char *text)
 {
 	const char *after_star = NULL;
 	const char *starred = NULL;
@@ -29,8 +29,8 @@ bool selection_matches(const char *pattern, const char *text)
 static bool names_table(const char *pattern, const struct instar_table *table, const char *qualified)
 {
 	if (strchr(pattern, '.'))
-		return selection_matches(pattern, qualified);
-	return table->in_default_namespace && selection_matches(pattern, table->name);
+		return matches(pattern, qualified);
+	return table->in_default_namespace && matches(pattern, table->name);
 }
 
 static bool any_names_table(
@@ -47,7 +47,7 @@ bool selection_has_table(const struct worker *worker, const struct instar_table 
 {
 	const struct source_config *source = &worker->pipeline->source;
 	struct instar_arena arena = { 0 };
-	const char *qualified = instar_arena_printf(&arena, "%s.%s", table->namespace, table->name);
+	const char *qualified = instar_table_name(&arena, table);
 	bool selected = !table->hidden &&
 		(!source->tables.count || any_names_table(&source->tables, table, qualified)) &&
 		!any_names_table(&source->exclude, table, qualified);
@@ -60,10 +60,9 @@ bool selection_has_table(const struct worker *worker, const struct instar_table 
 static bool ever_named(struct instar_arena *arena, const char *pattern, const struct instar_table *table)
 {
 	for (size_t i = 0; i <= table->former_names.count; i++) {
-		const char *name = i ? table->former_names.items[i - 1]
-				     : instar_arena_printf(arena, "%s.%s", table->namespace, table->name);
+		const char *name = i ? table->former_names.items[i - 1] : instar_table_name(arena, table);
 
-		if (selection_matches(pattern, name) || selection_matches(pattern, strchr(name, '.') + 1))
+		if (matches(pattern, name) || matches(pattern, strchr(name, '.') + 1))
 			return true;
 	}
 	return false;
@@ -77,10 +76,10 @@ bool selection_omits(const struct worker *worker, const struct instar_table *tab
 
 	for (size_t i = 0; i < patterns->count && !omits; i++) {
 		const char *dot = strrchr(patterns->items[i], '.');
-		bool names_column = selection_matches(dot + 1, column->name);
+		bool names_column = matches(dot + 1, column->name);
 
 		for (size_t j = 0; j < column->former_names.count; j++)
-			names_column |= selection_matches(dot + 1, column->former_names.items[j]);
+			names_column |= matches(dot + 1, column->former_names.items[j]);
 		omits = names_column &&
 			ever_named(&arena,
 				instar_arena_bytes(&arena, patterns->items[i], (size_t)(dot - patterns->items[i])),

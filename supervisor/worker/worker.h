@@ -59,7 +59,7 @@ struct table_version *catalog_replace(struct catalog *catalog, uint64_t id, stru
 void catalog_free(struct catalog *catalog);
 
 /* selection.c: the source's `tables`, `exclude` and `omit` */
-bool selection_matches(const char *pattern, const char *text);
+
 bool selection_has_table(const struct worker *worker, const struct instar_table *table);
 bool selection_omits(const struct worker *worker, const struct instar_table *table, const struct instar_column *column);
 

@@ -66,8 +66,7 @@ static int open_rejected(struct writer *writer, struct instar_error *err)
 	writer->rejected = table;
 	if (writer->plugin->describe(writer->target, arena, NULL, REJECTED_TABLE, &existing, err) < 0)
 		return -1;
-	struct instar_step create = { .kind = INSTAR_CREATE_TABLE, .table = table };
-	return existing ? 0 : tables_alter(writer, &(struct instar_plan){ .steps = &create, .step_count = 1 }, err);
+	return existing ? 0 : tables_run_step(writer, INSTAR_CREATE_TABLE, table, err);
 }
 
 static void put_row(

@@ -73,7 +73,7 @@ static bool has_moved_away(struct writer *writer, const struct instar_binding *h
 	if (holder->retired || !source)
 		return false;
 	instar_plan_name_table(&planner, source, &named);
-	return !instar_same(named.name, holder->table.name) || !instar_same(named.namespace, holder->table.namespace);
+	return locate_is_renamed(&holder->table, &named);
 }
 
 static bool may_alter(const struct writer *writer, const struct table_job *job)

@@ -11,14 +11,6 @@ static bool holds_state(const struct writer *writer, const struct instar_binding
 	return binding->exists && !writer->plugin->abilities->is_log && binding->write_mode != INSTAR_APPEND;
 }
 
-static int run_step(struct writer *writer, enum instar_step_kind kind, const struct instar_target_table *table,
-	struct instar_error *err)
-{
-	struct instar_step step = { .kind = kind, .table = table };
-
-	return tables_alter(writer, &(struct instar_plan){ .steps = &step, .step_count = 1 }, err);
-}
-
 static int begin(
 	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
 {
@@ -37,8 +29,8 @@ static int begin(
 	draft->copied |= instar_table_is_keyed(source);
 	draft->table.tracks_keys = replaces && has_rows && !draft->keeps_rows;
 	if ((draft->table.tracks_keys || was_tracking) &&
-		run_step(writer, draft->table.tracks_keys ? INSTAR_TRACK_KEYS : INSTAR_FORGET_KEYS, &draft->table,
-			err) < 0)
+		tables_run_step(writer, draft->table.tracks_keys ? INSTAR_TRACK_KEYS : INSTAR_FORGET_KEYS,
+			&draft->table, err) < 0)
 		return -1;
 	if (tables_store(writer, draft, err) < 0)
 		return -1;
@@ -52,7 +44,7 @@ static int start_again(struct writer *writer, const struct bound_table *bound, s
 
 	log_line("%s: target %s: a chunk of %s is gone or damaged; the table is copied again",
 		writer->worker->pipeline->name, writer->config->name, draft->source_name);
-	if (draft->table.tracks_keys && run_step(writer, INSTAR_FORGET_KEYS, &draft->table, err) < 0)
+	if (draft->table.tracks_keys && tables_run_step(writer, INSTAR_FORGET_KEYS, &draft->table, err) < 0)
 		return -1;
 	instar_binding_require(draft, draft->need);
 	return tables_store(writer, draft, err);
@@ -94,7 +86,7 @@ static int take_chunk(
 		return errno == ENOENT ? start_again(writer, bound, err) : -1;
 	/* With no key, the one chunk is the whole table. */
 	if (!instar_table_is_keyed(source) && holds_state(writer, bound->binding) &&
-		run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
+		tables_run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
 		rc = -1;
 	if (rc > 0 && event->count)
 		rc = apply_file(writer, &file, event->count, err);
@@ -135,7 +127,5 @@ int copying_apply(struct writer *writer, const struct instar_event *event, struc
 	else if (event->copy == bound->binding->copy)
 		rc = event->kind == INSTAR_EVENT_CHUNK ? take_chunk(writer, bound, event, err)
 						       : end(writer, bound, err);
-	if (rc < 0 && !err->table_id)
-		err->table_id = event->table_id;
-	return rc;
+	return rc < 0 ? failure_blame(event->table_id, err) : rc;
 }

@@ -7,6 +7,13 @@ enum {
 	LONGEST_STATEMENT_SHOWN = 500
 };
 
+int failure_blame(uint64_t table_id, struct instar_error *err)
+{
+	if (!err->table_id)
+		err->table_id = table_id;
+	return -1;
+}
+
 int failure_suggest_resync(struct writer *writer, struct instar_error *err)
 {
 	writer->has_lost_place = err->kind != INSTAR_RETRY;
@@ -40,7 +47,7 @@ static const char *table_name(struct writer *writer, const json_t *change, uint6
 		if (instar_json_id(json_array_get(entries, i), "table") == id)
 			return instar_json_text(json_array_get(entries, i), "name");
 	}
-	return table ? instar_arena_printf(&writer->scratch, "%s.%s", table->namespace, table->name) : NULL;
+	return table ? instar_table_name(&writer->scratch, table) : NULL;
 }
 
 static void add_way_out(struct writer *writer, enum ending ending, const char *table, struct instar_error *err)

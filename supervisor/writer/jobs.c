@@ -47,12 +47,8 @@ static int look(struct writer *writer, struct table_job *job, struct instar_erro
 
 int jobs_forget_keys(struct writer *writer, const struct table_job *job, struct instar_error *err)
 {
-	struct instar_step step = { .kind = INSTAR_FORGET_KEYS, .table = &job->known };
-
 	job->draft->table.tracks_keys = false;
-	return job->known.tracks_keys
-		? tables_alter(writer, &(struct instar_plan){ .steps = &step, .step_count = 1 }, err)
-		: 0;
+	return job->known.tracks_keys ? tables_run_step(writer, INSTAR_FORGET_KEYS, &job->known, err) : 0;
 }
 
 static int detach(struct writer *writer, struct table_job *job, struct instar_error *err)
@@ -65,7 +61,7 @@ static int detach(struct writer *writer, struct table_job *job, struct instar_er
 		return 0;
 	job->draft->missed_destruction |= destroys;
 	job->draft->detached = true;
-	job->draft->source_name = instar_arena_printf(&writer->scratch, "%s.%s", table->namespace, table->name);
+	job->draft->source_name = instar_table_name(&writer->scratch, table);
 	return jobs_forget_keys(writer, job, err) < 0 ? -1 : tables_store(writer, job->draft, err);
 }
 
@@ -110,13 +106,6 @@ static int turn_of(const struct writer *writer, const struct table_job *job)
 	return job->draft->exists ? 1 : 2;
 }
 
-static int blame(const struct table_job *job, struct instar_error *err)
-{
-	if (!err->table_id)
-		err->table_id = job->change.table_id;
-	return -1;
-}
-
 int jobs_run(struct writer *writer, struct table_jobs *jobs, struct instar_error *err)
 {
 	enum {
@@ -127,7 +116,7 @@ int jobs_run(struct writer *writer, struct table_jobs *jobs, struct instar_error
 		return -1;
 	for (size_t i = 0; i < jobs->count; i++) {
 		if (look(writer, &jobs->items[i], err) < 0)
-			return blame(&jobs->items[i], err);
+			return failure_blame(jobs->items[i].change.table_id, err);
 	}
 	for (int turn = 0; turn < TURNS; turn++) {
 		for (size_t i = 0; i < jobs->count; i++) {
@@ -137,7 +126,7 @@ int jobs_run(struct writer *writer, struct table_jobs *jobs, struct instar_error
 				continue;
 			job->is_done = true;
 			if (follow(writer, jobs, job, err) < 0)
-				return blame(job, err);
+				return failure_blame(job->change.table_id, err);
 		}
 	}
 	return 0;

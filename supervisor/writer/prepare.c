@@ -118,10 +118,9 @@ static int observe(
 
 int prepare_table(struct writer *writer, struct bound_table *bound, struct instar_error *err)
 {
-	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
-
 	if (bound->shape)
 		return 0;
+	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
 	if (writer->plugin->abilities->is_log) {
 		bound->shape = &bound->binding->table;
 		find_positions(bound, source);
@@ -130,7 +129,5 @@ int prepare_table(struct writer *writer, struct bound_table *bound, struct insta
 	if ((bound->binding->exists || find_absent(writer, bound, source, err) == 0) &&
 		observe(writer, bound, source, err) == 0)
 		return 0;
-	if (!err->table_id)
-		err->table_id = source->id;
-	return -1;
+	return failure_blame(source->id, err);
 }

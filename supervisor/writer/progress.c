@@ -152,7 +152,7 @@ int progress_report(struct writer *writer, struct instar_error *err)
 }
 
 /* Another target has halted: this one goes as far, finishes its source transaction, and waits. */
-bool progress_is_limited(const struct writer *writer)
+static bool is_limited(const struct writer *writer)
 {
 	const json_t *limit = json_object_get(writer->orders, "limit");
 
@@ -165,7 +165,7 @@ static bool is_held(struct writer *writer)
 {
 	if (writer->checkpoint.gate && instar_json_id(writer->orders, "open_gate") == writer->checkpoint.gate)
 		writer->checkpoint.gate = 0;
-	return writer->checkpoint.gate || progress_is_limited(writer);
+	return writer->checkpoint.gate || is_limited(writer);
 }
 
 int progress_hold(struct writer *writer, struct instar_error *err)

@@ -126,7 +126,7 @@ static int store(struct writer *writer, struct table_job *job, struct instar_err
 	const struct instar_table *table = job->change.after;
 	struct instar_binding *draft = job->draft;
 
-	draft->source_name = instar_arena_printf(&writer->scratch, "%s.%s", table->namespace, table->name);
+	draft->source_name = instar_table_name(&writer->scratch, table);
 	draft->table.version = table->version;
 	draft->rules_digest = tables_digest(writer, table, draft->exists);
 	draft->lacks_rows |= job->lacks_rows;

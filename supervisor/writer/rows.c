@@ -216,7 +216,5 @@ int rows_apply(struct writer *writer, const struct instar_event *event, bool in_
 	}
 	if (write_projected(writer, bound, &row, writer->values + 2 * source->column_count, in_chunk, err) == 0)
 		return 0;
-	if (!err->table_id)
-		err->table_id = source->id;
-	return -1;
+	return failure_blame(source->id, err);
 }

@@ -121,6 +121,14 @@ int tables_alter(struct writer *writer, const struct instar_plan *plan, struct i
 	return 0;
 }
 
+int tables_run_step(struct writer *writer, enum instar_step_kind kind, const struct instar_target_table *table,
+	struct instar_error *err)
+{
+	struct instar_step step = { .kind = kind, .table = table };
+
+	return tables_alter(writer, &(struct instar_plan){ .steps = &step, .step_count = 1 }, err);
+}
+
 bool tables_are_managed(const struct writer *writer)
 {
 	return writer->config->on_ddl == DDL_PROCESS && writer->config->rules.evolution != INSTAR_EVOLVE_NONE &&

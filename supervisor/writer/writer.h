@@ -27,7 +27,7 @@ struct bound_table {
 	struct instar_binding *binding;
 	bool is_blank; /* its copy began on an empty table, and nothing else has written to it */
 
-	/* Set by tables_prepare(). */
+	/* Set by prepare_table(). */
 	const struct instar_target_table *shape;
 	size_t *positions;                 /* of each following column in the source's rows */
 	const struct instar_type **limits; /* of each column that may not hold every value; NULL if there is none */
@@ -140,7 +140,7 @@ int progress_report(struct writer *writer, struct instar_error *err);
 json_t *progress_facts(const struct writer *writer);
 /* Waits, having committed, for as long as the supervisor holds this target back. */
 int progress_hold(struct writer *writer, struct instar_error *err);
-bool progress_is_limited(const struct writer *writer);
+
 /* Returns 1 if the note is of this journal, 0 if it is of another. */
 int progress_restore(struct writer *writer, const char *note, struct instar_error *err);
 #define CHECKPOINT_NOTE "checkpoint"
@@ -166,6 +166,8 @@ int tables_settle(struct writer *writer, struct instar_error *err);
 int tables_describe(struct writer *writer, const struct instar_target_table *table,
 	struct instar_target_table **described, struct instar_error *err);
 int tables_alter(struct writer *writer, const struct instar_plan *plan, struct instar_error *err);
+int tables_run_step(struct writer *writer, enum instar_step_kind kind, const struct instar_target_table *table,
+	struct instar_error *err);
 bool tables_are_managed(const struct writer *writer);
 bool tables_follows(const struct writer *writer, const struct instar_table *table);
 uint64_t tables_digest(struct writer *writer, const struct instar_table *table, bool exists);
@@ -224,6 +226,7 @@ int bad_values_screen(struct writer *writer, const struct bound_table *bound, st
 int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);
 
 /* failure.c */
+int failure_blame(uint64_t table_id, struct instar_error *err); /* unless another table has the blame; returns -1 */
 void failure_report(struct writer *writer, struct instar_error *err);
 int failure_suggest_resync(struct writer *writer, struct instar_error *err); /* of every table, for a halt */
 
