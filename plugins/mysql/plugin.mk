@@ -1,0 +1,1 @@
+mysql_PACKAGES := libmariadb zlib libzstd
