@@ -14,6 +14,8 @@ static int32_t digits_of(int32_t bits)
 
 static bool holds(const struct instar_type *wide, const struct instar_type *narrow)
 {
+	if (wide->is_unsigned && !narrow->is_unsigned)
+		return false;
 	if (wide->kind == INSTAR_DECIMAL && narrow->kind == INSTAR_INT)
 		return !wide->size || (wide->scale >= 0 && wide->size - wide->scale >= digits_of(narrow->size));
 	if (wide->kind == INSTAR_INT && narrow->kind == INSTAR_DECIMAL)

@@ -127,6 +127,8 @@ bool instar_number_fits(const struct instar_type *type, struct scan text, const 
 
 	if (!read_as(type->kind == INSTAR_TEXT ? column->kind : type->kind, text, &number))
 		return false;
+	if (column->is_unsigned && number.negative && number.count)
+		return false;
 	switch (column->kind) {
 	case INSTAR_INT:
 		return fits_int(&number, column->size);
