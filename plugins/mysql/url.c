@@ -1,0 +1,152 @@
+/* url.c - read mysql://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE */
+#include "url.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static int refuse(struct instar_error *err, const char *why)
+{
+	instar_fail(err, INSTAR_HALT, "\"url\" %s", why);
+	return instar_hint(err,
+		"Write mysql://USER:PASSWORD@HOST:PORT/DATABASE. In a password, write @ as %%40, / as %%2F, ? as %%3F and %% as %%25.");
+}
+
+/* Ends `text` at the first `mark`, and returns what follows it, or NULL. */
+static char *cut(char *text, char mark)
+{
+	char *found = text ? strchr(text, mark) : NULL;
+
+	if (!found)
+		return NULL;
+	*found = '\0';
+	return found + 1;
+}
+
+static bool has_good_escapes(const char *text)
+{
+	for (const char *at = strchr(text, '%'); at; at = strchr(at + 1, '%')) {
+		if (!isxdigit((unsigned char)at[1]) || !isxdigit((unsigned char)at[2]) || strncmp(at, "%00", 3) == 0)
+			return false;
+	}
+	return true;
+}
+
+/* In place. Nothing gives NULL. */
+static const char *unescape(char *text)
+{
+	char *out = text;
+
+	if (!text || !*text)
+		return NULL;
+	for (const char *in = text; *in; in++) {
+		if (*in == '%') {
+			*out++ = (char)strtol((const char[]){ in[1], in[2], '\0' }, NULL, 16);
+			in += 2;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return text;
+}
+
+static int read_address(char *text, struct url *url, struct instar_error *err)
+{
+	char *after_host = text;
+
+	if (*text == '[') {
+		after_host = cut(++text, ']');
+		if (!after_host)
+			return refuse(err, "lacks the ] after its host");
+	}
+	const char *port = cut(after_host, ':');
+	url->host = unescape(text);
+	if (!port)
+		return 0;
+	unsigned long number = strtoul(port, NULL, 10);
+	if (strspn(port, "0123456789") != strlen(port) || number == 0 || number > UINT16_MAX)
+		return refuse(err, "has a port that is not a number from 1 to 65535");
+	url->port = (unsigned int)number;
+	return 0;
+}
+
+static int read_ssl_mode(const char *value, struct url *url, struct instar_error *err)
+{
+	static const char *const names[] = {
+		[SSL_PREFERRED] = "preferred",
+		[SSL_DISABLED] = "disabled",
+		[SSL_REQUIRED] = "required",
+		[SSL_VERIFY_IDENTITY] = "verify_identity",
+	};
+
+	for (size_t i = 0; value && i < INSTAR_COUNT(names); i++) {
+		if (strcasecmp(value, names[i]) == 0) {
+			url->ssl_mode = (enum ssl_mode)i;
+			return 0;
+		}
+	}
+	instar_fail(err, INSTAR_HALT, "\"url\" has an unknown ssl-mode");
+	return instar_hint(err, "Write disabled, preferred, required or verify_identity.");
+}
+
+static int read_option(char *name, struct url *url, struct instar_error *err)
+{
+	const struct {
+		const char *name;
+		const char **value;
+	} paths[] = {
+		{ "socket", &url->socket },
+		{ "ssl-ca", &url->ssl_ca },
+		{ "ssl-cert", &url->ssl_cert },
+		{ "ssl-key", &url->ssl_key },
+	};
+	const char *value = unescape(cut(name, '='));
+
+	if (strcasecmp(name, "ssl-mode") == 0)
+		return read_ssl_mode(value, url, err);
+	for (size_t i = 0; i < INSTAR_COUNT(paths); i++) {
+		if (strcasecmp(name, paths[i].name) == 0) {
+			*paths[i].value = value;
+			return 0;
+		}
+	}
+	instar_fail(err, INSTAR_HALT, "\"url\" has an unknown option");
+	return instar_hint(err, "The options are socket, ssl-mode, ssl-ca, ssl-cert and ssl-key.");
+}
+
+int url_parse(struct instar_arena *arena, const char *text, struct url *url, struct instar_error *err)
+{
+	*url = (struct url){ 0 };
+	if (strncasecmp(text, "mysql://", strlen("mysql://")) != 0 &&
+		strncasecmp(text, "mariadb://", strlen("mariadb://")) != 0)
+		return refuse(err, "does not start with mysql://");
+	if (!has_good_escapes(text))
+		return refuse(err, "has a % that is not followed by a character's code");
+
+	char *authority = instar_arena_text(arena, strstr(text, "://") + strlen("://"));
+	char *options = cut(authority, '?');
+	char *path = cut(authority, '/');
+	char *address = cut(authority, '@');
+	/* Else a part of a password would be taken for a host, and shown. */
+	if ((address && strchr(address, '@')) || (path && strchr(path, '@')) || (options && strchr(options, '@')))
+		return refuse(err, "has an @ in the wrong place");
+	if (address) {
+		url->password = unescape(cut(authority, ':'));
+		url->user = unescape(authority);
+	}
+	if (read_address(address ? address : authority, url, err) < 0)
+		return -1;
+	url->database = unescape(path);
+	if (!url->database)
+		return refuse(err, "names no database");
+	while (options && *options) {
+		char *next = cut(options, '&');
+
+		if (read_option(options, url, err) < 0)
+			return -1;
+		options = next;
+	}
+	return 0;
+}
