@@ -66,4 +66,33 @@ scenario 'a feed' => sub ($shop) {
 	ok(scalar(() = differences($shop->source, $feed)), 'a missing event is found');
 };
 
+on_mysql mariadb => sub ($server) {
+	my @mysql = (
+		'CREATE TABLE notes (id int, body text, price decimal(22,20), seen timestamp, weight float, scan blob)',
+		q{INSERT INTO notes VALUES (1, '', 0.1, '2024-02-29 11:00:00', 1.2345678, x'00ff')},
+		'INSERT INTO notes (id) VALUES (2)');
+	my @postgres = (
+		'CREATE TABLE notes (id int, body text, price numeric, seen timestamptz, weight real, scan bytea)',
+		q{INSERT INTO notes VALUES (1, '', 0.1, '2024-02-29 11:00:00Z', 1.2345678, '\x00ff')},
+		'INSERT INTO notes (id) VALUES (2)');
+	my %damage = (%DAMAGE,
+		'a lost time zone' => q{UPDATE notes SET seen = '2024-02-29 12:00:00' WHERE id = 1},
+		'a float of six digits' => 'UPDATE notes SET weight = 1.23457 WHERE id = 1',
+		'other bytes' => q{UPDATE notes SET scan = 'a' WHERE id = 1});
+
+	scenario 'a MariaDB target' => sub ($shop) {
+		$shop->source->run('DROP TABLE orders', @postgres);
+		check_damage($shop->source, $shop->add_database($server, 'mariadb'), \@mysql, %damage);
+	};
+
+	scenario_on $server, 'a MariaDB source' => sub ($shop) {
+		$shop->source->run('DROP TABLE orders', @mysql);
+		check_damage($shop->source, $shop->add_postgres('postgres'), \@postgres, %damage);
+		check_damage($shop->source, $shop->add_database($server, 'mariadb'), \@mysql, %damage,
+			'another type' => 'ALTER TABLE notes MODIFY id bigint',
+			'another collation' => 'ALTER TABLE notes MODIFY body text COLLATE utf8mb4_bin',
+			'another key' => 'ALTER TABLE notes ADD PRIMARY KEY (id)');
+	};
+};
+
 done_testing;

@@ -1,8 +1,18 @@
 # Test::Instar - what a black-box test imports: scenarios, and the checks that they share
 #
+# A source is on PostgreSQL unless a test says otherwise:
+#
+#   on_each_mysql sub ($server) {    # MariaDB, then MySQL
+#       scenario 'as a target' => sub ($shop) { my $target = $shop->add_database($server, 'replica'); ... };
+#       scenario_on $server, 'as a source' => sub ($shop) { ... };
+#       follows 'a new column', on => $server, change => 'ALTER TABLE orders ADD note text';
+#   };
+#
 # The environment:
 #   INSTAR_BUILD   the build folder (build)
 #   PG_BIN         the folder of initdb and postgres (Debian's newest)
+#   MYSQL_BIN      the folder of MySQL's mysqld (where etc/install-packages puts it)
+#   ENGINE         mariadb or mysql: leave the other out
 #   ONLY           a regular expression: run the scenarios whose names match
 #   KEEP           leave logs, state and servers' files behind
 #   TEST_DEADLINE  the seconds after which waiting for anything fails (60)
@@ -14,13 +24,15 @@ use Exporter qw(import);
 use Test::More;
 
 use Test::Instar::Compare qw(differences);
+use Test::Instar::MysqlServer;
 use Test::Instar::Pipeline;
 use Test::Instar::Poll qw(holds_soon poll_until);
+use Test::Instar::PostgresServer;
 use Test::Instar::Scratch qw(read_file write_file);
 
 ## no critic (ProhibitAutomaticExportation) - like Test::More, this is the vocabulary of every test
 our @EXPORT = qw(
-	scenario follows
+	scenario scenario_on follows on_each_mysql on_mysql
 	is_replica rows_are rows_become columns_are tables_are mentions exits
 	holds_soon poll_until read_file write_file false
 );
@@ -35,10 +47,16 @@ sub false () {
 # Runs the body as a subtest. It gets a pipeline "shop", not yet started and without targets, whose source holds
 # orders (id, item, quantity) with the row (1, 'tea', 2).
 sub scenario ($name, $body) {
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return scenario_on(undef, $name, $body);
+}
+
+# With the source on this server, or on the one that this code starts.
+sub scenario_on ($server, $name, $body) {
 	return if defined $ENV{ONLY} && $name !~ /$ENV{ONLY}/;
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	return subtest $name => sub {
-		my $shop = Test::Instar::Pipeline->new;
+		my $shop = Test::Instar::Pipeline->new(server => ref $server eq 'CODE' ? $server->() : $server);
 		my $finished = eval {
 			$shop->source->run(
 				'CREATE TABLE orders (id integer PRIMARY KEY, item varchar(20), quantity integer)',
@@ -57,15 +75,35 @@ sub scenario ($name, $body) {
 	};
 }
 
+# Runs the body as a subtest. It gets the shared server of 'mariadb' or 'mysql'.
+sub on_mysql ($engine, $body) {
+	return if ($ENV{ENGINE} // $engine) ne $engine;
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	return subtest $engine => sub {
+		plan skip_all => "$engine is not installed; see etc/install-packages"
+			if !Test::Instar::MysqlServer->is_installed($engine);
+		$body->(Test::Instar::MysqlServer->shared($engine));
+		plan skip_all => 'ONLY matches no scenario' if $ENV{ONLY} && !Test::More->builder->current_test;
+	};
+}
+
+sub on_each_mysql ($body) {
+	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	on_mysql($_, $body) for Test::Instar::MysqlServer->engines;
+	return;
+}
+
 # Two scenarios in which both SQL targets must end equal to the source. In the second the service is stopped during
 # the change, so it meets old rows under a newer catalog. `change` is SQL, or code that gets the source; `then` is
-# code that gets the pipeline.
+# code that gets the pipeline. `on` is the source's server, and `to` lists the servers of other targets than those two.
 sub follows ($name, %part) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	for my $timing ('live', 'while stopped') {
-		scenario "$name, $timing" => sub ($shop) {
+		scenario_on $part{on}, "$name, $timing" => sub ($shop) {
 			my $source = $shop->source;
-			my $targets = $part{postgres_only} ? $shop->add_postgres('postgres') : $shop->add_sql_targets;
+			my $servers = $part{postgres_only} ? [ Test::Instar::PostgresServer->shared ] : $part{to};
+			my $targets = $servers && [ map { $shop->add_database($_, $_->engine) } @$servers ];
+			$targets //= $shop->add_sql_targets;
 			$source->run($part{before} // ());
 			$shop->start;
 			$shop->service->stop if $timing ne 'live';

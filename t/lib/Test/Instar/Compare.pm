@@ -1,12 +1,15 @@
 # Test::Instar::Compare - how a target differs from its source
 #
-# A PostgreSQL target must have the same types, keys and text. The values of any other target are read back into
-# the source's types by the source itself, so that any lossless spelling passes and nothing else does.
+# A target of the source's engine must have the same types, keys and values. The values of any other target are read
+# back into the source's types, so that any lossless spelling passes and nothing else does. PostgreSQL does that
+# itself; Test::Instar::MysqlValues does it for MySQL.
 package Test::Instar::Compare;
 
 use v5.36;
 use Cpanel::JSON::XS ();
 use Exporter qw(import);
+
+use Test::Instar::MysqlValues qw(spelled);
 
 our @EXPORT_OK = qw(differences canonical_rows);
 
@@ -61,7 +64,21 @@ sub _row_differences ($expected, $found) {
 	return @differences;
 }
 
+sub _is_mysql ($database) {
+	return $database->isa('Test::Instar::MysqlDatabase');
+}
+
+sub _mysql_rows ($table, $portable_rows) {
+	my @rows;
+	for my $row (@$portable_rows) {
+		push @rows, [ map { spelled($_, $row->{ $_->{name} }) } $table->{columns}->@* ];
+	}
+	return \@rows;
+}
+
 sub _value_differences ($source, $table, $portable_rows) {
+	return _row_differences(map { _mysql_rows($table, $_) } $source->portable_rows($table), $portable_rows)
+		if _is_mysql($source);
 	my @names = map { $_->{name} } $table->{columns}->@*;
 	my @types = map { $_->{base_type} } $table->{columns}->@*;
 	my $list = join ', ', map { _canonical($source->quote_name($names[$_]), $types[$_]) } keys @names;
@@ -71,21 +88,24 @@ sub _value_differences ($source, $table, $portable_rows) {
 }
 
 sub _exact_rows ($database, $table) {
+	return _mysql_rows($table, $database->portable_rows($table)) if _is_mysql($database);
 	return [ $database->query("SELECT format('%s', whole_row.*) FROM $table->{from} whole_row") ];
 }
 
 sub _definition ($column) {
-	return join ' ', $column->@{qw(name type)}, map({ "($_)" } grep { defined } $column->@{qw(labels fields)}),
+	my @details = map { "($_)" } grep { defined } $column->@{qw(labels fields collation)};
+	return join ' ', $column->@{qw(name type)}, @details,
 		$column->{not_null} ? 'NOT NULL' : (), $column->{in_key} ? 'KEY' : ();
 }
 
 sub _table_differences ($source, $target, $original, $copy) {
-	my $alike = $target->isa('Test::Instar::PostgresDatabase');
+	my $alike = $target->engine eq $source->engine;
 	my ($expected, $found) =
 		map { join ', ', map { $alike ? _definition($_) : $_->{name} } $_->{columns}->@* } $original, $copy;
 	return "has ($found) instead of ($expected)" if $found ne $expected;
 	return _row_differences(_exact_rows($source, $original), _exact_rows($target, $copy)) if $alike;
-	return _value_differences($source, $original, $target->portable_rows($copy));
+	my $rows = _is_mysql($source) ? $target->text_rows($copy) : $target->portable_rows($copy);
+	return _value_differences($source, $original, $rows);
 }
 
 sub _feed_differences ($source, $feed) {

@@ -1,6 +1,6 @@
 # Test::Instar::Database - what a test can ask of any SQL database
 #
-# A subclass gives handle(), tables(), portable_rows(), name_for(), settings() and discard().
+# A subclass gives engine(), handle(), tables(), portable_rows(), name_for(), settings() and discard().
 package Test::Instar::Database;
 
 use v5.36;
@@ -49,6 +49,10 @@ sub column_names ($self, $table) {
 sub row_count ($self, $table) {
 	my $found = $self->tables->{$table} or return 0;
 	return $self->value("SELECT count(*) FROM $found->{from}");
+}
+
+sub text_rows ($self, $table) {
+	return $self->portable_rows($table);
 }
 
 sub accepts ($self, $statement) {

@@ -14,11 +14,11 @@ use Test::Instar::SqliteDatabase;
 
 my $EXIT_RESTING = 3;
 
-# Options: name, service, source.
+# Options: name, service, and the source or the server to create it on.
 sub new ($class, %option) {
 	my $self = bless { name => 'shop', targets => {}, owned => [], %option }, $class;
 	$self->{service} //= Test::Instar::Service->new;
-	$self->{source} //= $self->_own(Test::Instar::PostgresServer->shared->create_database('source'));
+	$self->{source} //= $self->_own_database($option{server} // Test::Instar::PostgresServer->shared, 'source');
 	$self->{config} = { source => { $self->{source}->settings }, targets => {} };
 	$self->{service}->config->{pipelines}{ $self->{name} } = $self->{config};
 	return $self;
@@ -27,6 +27,10 @@ sub new ($class, %option) {
 sub _own ($self, $resource) {
 	push $self->{owned}->@*, $resource;
 	return $resource;
+}
+
+sub _own_database ($self, $server, $label) {
+	return $self->_own($server->create_database($label));
 }
 
 # Another pipeline of the same service.
@@ -81,8 +85,13 @@ sub add_target ($self, $target, %settings) {
 	return $target;
 }
 
+# A new database on any server.
+sub add_database ($self, $server, $name, %settings) {
+	return $self->add_target($self->_own_database($server, $name), %settings);
+}
+
 sub add_postgres ($self, $name, %settings) {
-	return $self->add_target($self->_own(Test::Instar::PostgresServer->shared->create_database($name)), %settings);
+	return $self->add_database(Test::Instar::PostgresServer->shared, $name, %settings);
 }
 
 sub add_sqlite ($self, $name, %settings) {
@@ -95,7 +104,7 @@ sub add_feed ($self, $name = 'feed', %settings) {
 	return $self->add_target(Test::Instar::Feed->new($path, $name), %settings);
 }
 
-# One target of each SQL engine, named after it.
+# A PostgreSQL and an SQLite target, each named after its engine.
 sub add_sql_targets ($self, %settings) {
 	return [ $self->add_postgres('postgres', %settings), $self->add_sqlite('sqlite', %settings) ];
 }

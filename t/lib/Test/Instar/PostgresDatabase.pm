@@ -50,6 +50,10 @@ sub server ($self) {
 	return $self->{server};
 }
 
+sub engine ($self) {
+	return $self->{server}->engine;
+}
+
 sub name ($self) {
 	return $self->{name};
 }
@@ -72,7 +76,7 @@ sub handle ($self) {
 }
 
 sub name_for ($self, $table) {
-	return $table->{schema} eq 'public' ? $table->{name} : "$table->{schema}.$table->{name}";
+	return $table->{in_default_schema} ? $table->{name} : "$table->{schema}.$table->{name}";
 }
 
 # The tables that a pipeline would replicate, by name_for().
@@ -80,6 +84,7 @@ sub tables ($self) {
 	my %tables;
 	for my $column ($self->handle->selectall_array($COLUMNS_QUERY, { Slice => {} })) {
 		my %identity = (schema => $column->{schema}, name => $column->{table});
+		$identity{in_default_schema} = $identity{schema} eq 'public';
 		my $path = join '.', map { $self->quote_name($_) } @identity{qw(schema name)};
 		my $table = $tables{ $self->name_for(\%identity) } //=
 			{ %identity, from => $column->{partitioned} ? $path : "ONLY $path", columns => [] };
@@ -92,6 +97,13 @@ sub tables ($self) {
 sub portable_rows ($self, $table) {
 	my @rows = $self->query("SELECT row_to_json(whole_row) FROM $table->{from} whole_row");
 	return [ map { $JSON->decode($_->[0]) } @rows ];
+}
+
+# As portable_rows(), with each value as the server prints it.
+sub text_rows ($self, $table) {
+	my @names = map { $self->quote_name($_->{name}) } $table->{columns}->@*;
+	my $list = join ', ', map { "${_}::text AS $_" } @names;
+	return $self->handle->selectall_arrayref("SELECT $list FROM $table->{from}", { Slice => {} });
 }
 
 sub discard ($self) {

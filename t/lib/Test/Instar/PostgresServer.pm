@@ -2,14 +2,14 @@
 package Test::Instar::PostgresServer;
 
 use v5.36;
-use autodie qw(bind chown rename setsockopt socket);
+use parent 'Test::Instar::Server';
+use autodie qw(chown rename);
 use Carp qw(croak);
-use Socket qw(AF_INET INADDR_LOOPBACK SOCK_STREAM SOL_SOCKET SO_REUSEADDR pack_sockaddr_in unpack_sockaddr_in);
 
 use Test::Instar::Poll qw(poll_until);
 use Test::Instar::PostgresDatabase;
 use Test::Instar::Process;
-use Test::Instar::Scratch qw(read_file scratch_folder write_file);
+use Test::Instar::Scratch qw(read_file write_file);
 
 my %DEFAULT_SETTINGS = (
 	listen_addresses => '127.0.0.1',
@@ -39,30 +39,15 @@ sub shared ($class) {
 }
 
 sub new ($class, %settings) {
-	my $self = bless {
-		folder => scratch_folder('postgres'),
-		password => 'pw' . unpack('H*', pack 'N*', map { rand 2**32 } 1 .. 3),
-		user => $> == 0 ? 'postgres' : undef,
-		databases => 0,
-	}, $class;
+	my $self = $class->SUPER::new('postgres');
+	$self->{user} = $> == 0 ? 'postgres' : undef;
 	my $password_file = write_file("$self->{folder}/password", $self->{password});
 	chown((getpwnam $self->{user})[ 2, 3 ], $self->{folder}, $password_file) if $self->{user};
 	my @initdb = ($class->program('initdb'), "--pwfile=$password_file",
 		qw(--pgdata=data --username=admin --auth=scram-sha-256 --encoding=UTF8 --locale=C --no-sync));
 	Test::Instar::Process->run(\@initdb, $self->%{qw(folder user)})->must_succeed;
-	$self->_reserve_port;
 	$self->start(%settings);
 	return $self;
-}
-
-# A socket that is bound and never listens keeps the port ours while the server is down, and lets the server bind.
-sub _reserve_port ($self) {
-	socket my $reservation, AF_INET, SOCK_STREAM, 0;
-	bind $reservation, pack_sockaddr_in(0, INADDR_LOOPBACK);
-	setsockopt $reservation, SOL_SOCKET, SO_REUSEADDR, 1;
-	($self->{port}) = unpack_sockaddr_in(getsockname $reservation);
-	$self->{reservation} = $reservation;
-	return;
 }
 
 sub start ($self, %settings) {
@@ -101,19 +86,6 @@ sub restore ($self) {
 	rename "$self->{folder}/data", "$self->{folder}/abandoned";
 	rename "$self->{folder}/backup", "$self->{folder}/data";
 	return $self->start;
-}
-
-sub is_running ($self) {
-	return !$self->{process}->has_exited;
-}
-
-sub port ($self) {
-	return $self->{port};
-}
-
-# Of every role.
-sub password ($self) {
-	return $self->{password};
 }
 
 sub _maintenance_database ($self) {

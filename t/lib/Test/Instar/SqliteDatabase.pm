@@ -10,6 +10,10 @@ sub new ($class, $path, $label) {
 	return bless { path => $path, label => $label }, $class;
 }
 
+sub engine ($self) {
+	return 'sqlite';
+}
+
 sub settings ($self) {
 	return (plugin => 'sqlite', path => $self->{path});
 }
@@ -21,7 +25,7 @@ sub handle ($self) {
 }
 
 sub name_for ($self, $table) {
-	return $table->{schema} eq 'public' ? $table->{name} : "$table->{schema}_$table->{name}";
+	return $table->{in_default_schema} ? $table->{name} : "$table->{schema}_$table->{name}";
 }
 
 sub tables ($self) {

@@ -1,0 +1,51 @@
+# Test::Instar::Server - what every throw-away server has: a folder, a password and a free loopback port
+#
+# A subclass keeps its Test::Instar::Process in `process`, and gives start(), stop(), crash() and create_database().
+package Test::Instar::Server;
+
+use v5.36;
+use autodie qw(bind setsockopt socket);
+use Socket qw(AF_INET INADDR_LOOPBACK SOCK_STREAM SOL_SOCKET SO_REUSEADDR pack_sockaddr_in unpack_sockaddr_in);
+
+use Test::Instar::Scratch qw(scratch_folder);
+
+sub new ($class, $engine) {
+	my $self = bless {
+		engine => $engine,
+		folder => scratch_folder($engine),
+		password => 'pw' . unpack('H*', pack 'N*', map { rand 2**32 } 1 .. 3),
+		databases => 0,
+	}, $class;
+	$self->_reserve_port;
+	return $self;
+}
+
+# A socket that is bound and never listens keeps the port ours while the server is down, and lets the server bind.
+sub _reserve_port ($self) {
+	socket my $reservation, AF_INET, SOCK_STREAM, 0;
+	bind $reservation, pack_sockaddr_in(0, INADDR_LOOPBACK);
+	setsockopt $reservation, SOL_SOCKET, SO_REUSEADDR, 1;
+	($self->{port}) = unpack_sockaddr_in(getsockname $reservation);
+	$self->{reservation} = $reservation;
+	return;
+}
+
+# postgres, mariadb or mysql.
+sub engine ($self) {
+	return $self->{engine};
+}
+
+sub is_running ($self) {
+	return !$self->{process}->has_exited;
+}
+
+sub port ($self) {
+	return $self->{port};
+}
+
+# Of every user.
+sub password ($self) {
+	return $self->{password};
+}
+
+1;
