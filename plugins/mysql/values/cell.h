@@ -6,6 +6,7 @@
 
 #include "column_type.h"
 #include "values/charsets.h"
+#include "values/span.h"
 
 /* A column as a table map describes it. */
 struct cell_layout {
@@ -19,12 +20,6 @@ struct cell_column {
 	struct charsets *charsets;
 	const struct charset *charset; /* or NULL */
 	struct cell_layout layout;     /* for row events only */
-};
-
-/* Bytes yet to be read. */
-struct span {
-	const uint8_t *at;
-	const uint8_t *end;
 };
 
 struct cell_column cell_column_of(const struct column_type *type, struct charsets *charsets);

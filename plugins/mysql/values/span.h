@@ -1,0 +1,73 @@
+/* span.h - bytes from a server, read within their bounds */
+#ifndef SPAN_H
+#define SPAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Bytes yet to be read. */
+struct span {
+	const uint8_t *at;
+	const uint8_t *end;
+};
+
+static inline struct span span_of(const char *bytes, size_t length)
+{
+	return (struct span){ (const uint8_t *)bytes, (const uint8_t *)bytes + length };
+}
+
+static inline size_t span_length(struct span span)
+{
+	return (size_t)(span.end - span.at);
+}
+
+/* All of at most eight bytes as a number. */
+static inline uint64_t span_little_endian(struct span span)
+{
+	uint64_t number = 0;
+
+	while (span.end > span.at)
+		number = number << 8 | *--span.end;
+	return number;
+}
+
+static inline uint64_t span_big_endian(struct span span)
+{
+	uint64_t number = 0;
+
+	while (span.at < span.end)
+		number = number << 8 | *span.at++;
+	return number;
+}
+
+/* Splits off the first bytes. False if there are too few. */
+static inline bool span_split(struct span *span, uint64_t length, struct span *first)
+{
+	if (length > span_length(*span))
+		return false;
+	*first = (struct span){ span->at, span->at + length };
+	span->at += length;
+	return true;
+}
+
+/* Splits off a little-endian number. */
+static inline bool span_split_number(struct span *span, size_t size, uint64_t *number)
+{
+	struct span bytes;
+
+	if (!span_split(span, size, &bytes))
+		return false;
+	*number = span_little_endian(bytes);
+	return true;
+}
+
+/* Splits off a length of `size` bytes, and the bytes that it counts. */
+static inline bool span_split_counted(struct span *span, size_t size, struct span *content)
+{
+	uint64_t length;
+
+	return span_split_number(span, size, &length) && span_split(span, length, content);
+}
+
+#endif
