@@ -21,9 +21,9 @@ sub create_parts ($shop, $key) {
 	return;
 }
 
-# Starts the service, and runs the statements that the code returns for 1, 2, 3... until the copy has ended.
+# Has the service run, and runs the statements that the code returns for 1, 2, 3... until the copy has ended.
 sub write_during_copy ($shop, $statement_for) {
-	$shop->service->start;
+	$shop->service->start if !$shop->service->is_running;
 	my $copy = $shop->spawn_wait;
 	my $count = 0;
 	poll_until('the slot exists', sub { $shop->source->value('SELECT count(*) FROM pg_replication_slots') });
@@ -83,6 +83,15 @@ for my $key ('PRIMARY KEY', '') {
 		is_replica($shop->source, $targets, 'the table arrives whole, in its last shape');
 	};
 }
+
+scenario 'keys that move until the end of a copy that began again' => sub ($shop) {
+	my $targets = $shop->add_sql_targets;
+	create_parts($shop, 'PRIMARY KEY');
+	start_and_await_first_rows($shop, $targets->[0]);
+	$shop->source->run('ALTER TABLE parts ALTER stock TYPE bigint USING -stock');
+	write_during_copy($shop, sub ($n) { "UPDATE parts SET id = -$n WHERE stock = -5 * ($n % ($ROWS / 5))" });
+	is_replica($shop->source, $targets, 'a row that has moved is not taken for one that the source lacks');
+};
 
 scenario 'a keyed table in a feed under DML' => sub ($shop) {
 	my $feed = $shop->add_feed;

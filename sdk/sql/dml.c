@@ -251,7 +251,8 @@ int dml_move(
 	int64_t changed = run_update(target, net, &stage, false, err);
 	if (stage_check_count(net, changed, 1, err) < 0)
 		return -1;
-	if (!net_is_whole(table, row->after))
-		return 0;
-	return changed ? note_keys(target, table, &stage, err) : dml_insert_all(target, table, row, 1, err);
+	/* Even if it lacks values: a copy that has scanned the table does not come back for the new key. */
+	if (changed)
+		return note_keys(target, table, &stage, err);
+	return net_is_whole(table, row->after) ? dml_insert_all(target, table, row, 1, err) : 0;
 }
