@@ -8,6 +8,7 @@ package Test::Instar::Compare;
 use v5.36;
 use Cpanel::JSON::XS ();
 use Exporter qw(import);
+use List::Util qw(head);
 
 use Test::Instar::MysqlValues qw(spelled);
 
@@ -58,7 +59,7 @@ sub _row_differences ($expected, $found) {
 	);
 	my @differences;
 	for my $kind (grep { $rows{$_}->@* } sort keys %rows) {
-		my @examples = map { substr $_, 0, 300 } grep { defined } $rows{$kind}->@[ 0 .. $EXAMPLES - 1 ];
+		my @examples = map { substr $_, 0, 300 } head $EXAMPLES, $rows{$kind}->@*;
 		push @differences, $rows{$kind}->@* . " $kind, such as @examples";
 	}
 	return @differences;
