@@ -54,7 +54,7 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard t/unit/*.c)))
 TESTS ?= $(sort $(wildcard t/*.t)) $(UNIT_TESTS)
 CORES := $(shell nproc)
 # Black-box tests spend much of their time waiting.
-PROVE_FLAGS ?= --jobs $(shell expr 2 \* $(CORES))
+TEST_JOBS ?= $(shell expr 2 \* $(CORES))
 
 SUPPORT_TABLE := $(BUILD)/t/tools/support_table
 
@@ -86,7 +86,7 @@ test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
 	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(SUPPORT_TABLE)
-	@CMOCKA_MESSAGE_OUTPUT=TAP prove $(PROVE_FLAGS) $(TESTS)
+	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
 
 demo:
 	@etc/install-packages build demo
