@@ -54,6 +54,13 @@ struct column_type {
 	struct instar_names labels;
 };
 
+bool column_type_is_integer(const struct column_type *type); /* TINYINT to BIGINT */
+bool column_type_is_text(const struct column_type *type);    /* CHAR to LONGTEXT */
+bool column_type_is_bytes(const struct column_type *type);   /* BINARY to LONGBLOB */
+bool column_type_is_large(const struct column_type *type);   /* a TEXT or a BLOB of any size */
+bool column_type_has_charset(const struct column_type *type);
+uint32_t column_type_capacity(const struct column_type *type); /* the bytes of a large type, else its length */
+
 /* Reads a type as SHOW CREATE TABLE or an instar_type's `native` spells it. Pure; false if it is no type. */
 bool column_type_parse(struct instar_arena *arena, const char *text, struct column_type *type);
 
