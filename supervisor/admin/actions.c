@@ -240,6 +240,12 @@ enum status serve_resync(struct request *request)
 		child_restart(writer);
 	}
 
+	/* Where all is copied again, nothing needs the log that the reader has halted at. */
+	if (!table_id && !request->invocation.options[OPTION_TARGET] && pipeline->reader.trouble == STATE_HALTED) {
+		instar_json_set_id(pipeline->notes, "fresh_start", (uint64_t)clock_wall());
+		child_resume(&pipeline->reader);
+	}
+
 	log_line("%s: resync, by command", pipeline->config->name);
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
 	return pipeline_save_notes(pipeline, &request->err) < 0 ? STATUS_FAILED

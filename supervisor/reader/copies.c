@@ -229,6 +229,10 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 {
 	struct instar_chunk *chunk = copy->chunk;
 
+	if (chunk->outcome < 0) {
+		*err = chunk->err;
+		return -1;
+	}
 	if (chunk->last_key)
 		adapt_row_limit(&reader->copies, copy, chunk->rows, chunk->file.offset);
 	int corrected = correct_chunk(reader, copy, err);

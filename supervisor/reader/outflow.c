@@ -8,6 +8,7 @@
 
 #include <nng/protocol/pubsub0/pub.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
 	STATE_FORMAT = 1,
@@ -46,6 +47,7 @@ static int restore(struct outflow *out, const json_t *state, struct instar_error
 		});
 	set_text(&out->token, instar_json_text(state, "token"));
 	out->change_id = instar_json_id(state, "change");
+	out->fresh_start = instar_json_id(state, "fresh_start");
 	return 0;
 }
 
@@ -89,8 +91,9 @@ void outflow_close(struct outflow *out)
 void outflow_begin(struct instar_stream *reader, const struct instar_origin *origin)
 {
 	struct outflow *out = &reader->out;
+	bool is_later = origin && strcmp(origin->position, out->last.position) > 0;
 
-	set_origin(&out->current, origin ? origin : &out->last.origin);
+	set_origin(&out->current, is_later ? origin : &out->last.origin);
 	out->in_transaction = true;
 	out->has_events = false;
 	out->needs_begin = true;
@@ -123,6 +126,7 @@ static const char *state_text(struct instar_stream *reader, struct instar_arena 
 	instar_json_set_id(state, "ordinal", out->last.origin.ordinal);
 	instar_json_set_int(state, "time", out->last.origin.time);
 	instar_json_set_id(state, "change", out->committed_change_id);
+	instar_json_set_id(state, "fresh_start", out->fresh_start);
 	const char *text = instar_json_dump(arena, state);
 	json_decref(state);
 	return text;
@@ -195,6 +199,7 @@ int outflow_commit(struct instar_stream *reader, const char *token, struct insta
 	if (token) {
 		set_text(&out->token, token);
 		out->token_moved = true;
+		out->fresh_start = reader->fresh_start;
 	}
 	/* A chunk's file is named after its batch, and two chunks of a table must not share one. */
 	return out->is_urgent ? outflow_write(reader, err) : 0;

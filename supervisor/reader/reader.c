@@ -24,6 +24,15 @@ static const struct instar_table *table_at(struct instar_stream *reader, size_t 
 	return catalog_table_at(&reader->catalog, index);
 }
 
+static bool selects(struct instar_stream *reader, const char *namespace, const char *name, bool in_default_namespace)
+{
+	const struct instar_table table = {
+		.namespace = namespace, .name = name, .in_default_namespace = in_default_namespace
+	};
+
+	return name ? selection_has_table(reader->worker, &table) : selection_reaches_namespace(reader->worker, &table);
+}
+
 static int take_row(struct instar_stream *reader, const struct instar_table *table, const struct instar_row *row,
 	struct instar_error *err)
 {
@@ -148,6 +157,16 @@ static void rest(struct instar_stream *reader)
 			reader->worker, descriptor, reader->out.in_transaction ? -1 : reader->copies.done_fd, timeout);
 }
 
+/* The transactions before the trouble still reach the targets, unless a copy's state may have moved beyond them. */
+static int fail_in_source(struct instar_stream *reader, const struct instar_error *err)
+{
+	struct instar_error ignored;
+
+	if (err->kind == INSTAR_HALT && !reader->copies.running.count && !reader->out.is_urgent)
+		outflow_release(reader, &ignored);
+	return -1;
+}
+
 static int loop(struct instar_stream *reader, struct instar_error *err)
 {
 	int64_t started_at = clock_steady();
@@ -156,7 +175,9 @@ static int loop(struct instar_stream *reader, struct instar_error *err)
 		check_limit(reader);
 		int more = reader->is_paused ? 0 : reader->plugin->read(reader->source, err);
 
-		if (more < 0 || exchange(reader, err) < 0)
+		if (more < 0)
+			return fail_in_source(reader, err);
+		if (exchange(reader, err) < 0)
 			return -1;
 		if (!reader->out.in_transaction && schedule_copies(reader, err) < 0)
 			return -1;
@@ -174,7 +195,7 @@ static int loop(struct instar_stream *reader, struct instar_error *err)
 
 static int open_source(struct instar_stream *reader, struct instar_error *err)
 {
-	const struct worker *worker = reader->worker;
+	struct worker *worker = reader->worker;
 	const struct instar_host host = {
 		.size = sizeof(host),
 		.stream = reader,
@@ -186,6 +207,7 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.marker = take_marker,
 		.commit = outflow_commit,
 		.notice = take_notice,
+		.selects = selects,
 	};
 	const struct instar_source_options options = {
 		.size = sizeof(options),
@@ -196,6 +218,8 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.whole_rows = instar_json_flag(worker->setup, "whole_rows"),
 		.tables = worker->pipeline->source.tables,
 		.exclude = worker->pipeline->source.exclude,
+		.scratch_folder = instar_arena_printf(&worker->arena, "%s/" CHUNK_FOLDER, worker->pipeline->name),
+		.afresh = reader->fresh_start > reader->out.fresh_start,
 	};
 
 	if (reader->plugin->open(&options, &host, &reader->source, err) < 0)
@@ -231,6 +255,7 @@ int reader_run(struct worker *worker)
 
 	reader.first_nonce = (uint64_t)clock_wall() << 8;
 	reader.nonce = reader.first_nonce;
+	reader.fresh_start = instar_json_id(worker->setup, "fresh_start");
 	int rc = recover(&reader, &err) < 0 || open_source(&reader, &err) < 0 ? -1 : loop(&reader, &err);
 	if (rc < 0) {
 		json_t *facts = json_object();

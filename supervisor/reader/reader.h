@@ -31,6 +31,7 @@ struct outflow {
 	uint64_t committed_change_id;
 	struct instar_buffer token;
 	bool token_moved;
+	uint64_t fresh_start; /* the last request to start afresh that the token has followed */
 
 	uint64_t written_end;
 	uint64_t written_change_id;
@@ -119,7 +120,8 @@ struct instar_stream {
 	bool has_news;
 	char *notice;
 	bool is_paused;
-	bool is_steady; /* it has run for a while */
+	bool is_steady;       /* it has run for a while */
+	uint64_t fresh_start; /* the operator's last request to start afresh, or 0 */
 
 	uint64_t first_nonce;
 	uint64_t nonce;       /* the last that was issued */

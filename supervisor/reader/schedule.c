@@ -41,7 +41,7 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 	struct copy *copy = instar_map_get(&reader->copies.running, chunk->request.table->id);
 	bool is_wanted = copy && copy->chunk == chunk;
 
-	if (chunk->outcome < 0 && (is_wanted || chunk->err.kind == INSTAR_RETRY)) {
+	if (chunk->outcome < 0 && chunk->err.kind == INSTAR_RETRY) {
 		*err = chunk->err;
 		return -1;
 	}
@@ -51,6 +51,11 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 	}
 	if (!is_wanted) {
 		chunk_release(chunk);
+	} else if (chunk->outcome < 0) {
+		/* A schema change that the stream has yet to bring may be the cause. */
+		if (reader->plugin->doubt)
+			reader->plugin->doubt(reader->source, copy->table_id);
+		copy->nonce = reader_mark(reader, true);
 	} else if (chunk->outcome == INSTAR_CHUNK_READ) {
 		copy->is_settled = true;
 		copy->nonce = reader_mark(reader, false);

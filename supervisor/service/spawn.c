@@ -44,6 +44,8 @@ static json_t *setup_for(struct child *child)
 		json_object_set(setup, "suspended", child->suspended);
 		json_object_set(setup, "resyncs", resyncs);
 		child->resyncs_given = json_array_size(resyncs);
+	} else {
+		instar_json_set_id(setup, "fresh_start", instar_json_id(pipeline->notes, "fresh_start"));
 	}
 	json_decref(exclude);
 	instar_arena_free(&arena);

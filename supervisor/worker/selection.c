@@ -43,13 +43,36 @@ static bool any_names_table(
 	return false;
 }
 
+static bool is_by_default(const struct worker *worker, const struct instar_table *table)
+{
+	return table->in_default_namespace || !worker->plugin.reader.stays_in_default_namespace;
+}
+
+bool selection_reaches_namespace(const struct worker *worker, const struct instar_table *table)
+{
+	const struct instar_names *patterns = &worker->pipeline->source.tables;
+	struct instar_arena arena = { 0 };
+	bool reaches = patterns->count ? table->in_default_namespace : is_by_default(worker, table);
+
+	for (size_t i = 0; i < patterns->count; i++) {
+		const char *pattern = patterns->items[i];
+
+		for (const char *dot = strchr(pattern, '.'); dot; dot = strchr(dot + 1, '.'))
+			reaches |=
+				matches(instar_arena_bytes(&arena, pattern, (size_t)(dot - pattern)), table->namespace);
+	}
+	instar_arena_free(&arena);
+	return reaches;
+}
+
 bool selection_has_table(const struct worker *worker, const struct instar_table *table)
 {
 	const struct source_config *source = &worker->pipeline->source;
 	struct instar_arena arena = { 0 };
 	const char *qualified = instar_table_name(&arena, table);
 	bool selected = !table->hidden &&
-		(!source->tables.count || any_names_table(&source->tables, table, qualified)) &&
+		(source->tables.count ? any_names_table(&source->tables, table, qualified)
+				      : is_by_default(worker, table)) &&
 		!any_names_table(&source->exclude, table, qualified);
 
 	instar_arena_free(&arena);

@@ -61,6 +61,7 @@ void catalog_free(struct catalog *catalog);
 /* selection.c: the source's `tables`, `exclude` and `omit` */
 
 bool selection_has_table(const struct worker *worker, const struct instar_table *table);
+bool selection_reaches_namespace(const struct worker *worker, const struct instar_table *table); /* of this table */
 bool selection_omits(const struct worker *worker, const struct instar_table *table, const struct instar_column *column);
 
 #endif

@@ -21,6 +21,7 @@ struct instar_host {
 	const struct instar_table *(*table)(struct instar_stream *stream, uint64_t id);
 	const struct instar_table *(*table_at)(struct instar_stream *stream, size_t index); /* NULL past the last */
 
+	/* A position that is not later than the last transaction's continues that one's. */
 	void (*begin)(struct instar_stream *stream, const struct instar_origin *origin);
 	int (*row)(struct instar_stream *stream, const struct instar_table *table, const struct instar_row *row,
 		struct instar_error *err);
@@ -32,6 +33,10 @@ struct instar_host {
 
 	/* Something that `status` should show for as long as this reader runs. */
 	void (*notice)(struct instar_stream *stream, const char *text);
+
+	/* Whether the configuration selects a table, known or not; with no name, whether it may select any there. */
+	bool (*selects)(
+		struct instar_stream *stream, const char *namespace, const char *name, bool in_default_namespace);
 };
 
 struct instar_source_options {
@@ -43,6 +48,10 @@ struct instar_source_options {
 	bool whole_rows;            /* a target cannot use an unchanged value */
 	struct instar_names tables; /* patterns as configured, for what must be arranged on the source */
 	struct instar_names exclude;
+	const char *scratch_folder; /* for files that are unlinked at once */
+	/* The operator gives up the log after the token. A reader that can, goes on from the log's end with later
+	 * positions, and its first commit reports every table as discovered, with rows added. */
+	bool afresh;
 };
 
 struct instar_chunk_request {
@@ -89,11 +98,13 @@ struct instar_reader {
 	/* These three run in a thread of their own, and must not touch an instar_source. */
 	int (*copier_open)(
 		const struct instar_settings *settings, struct instar_copier **copier, struct instar_error *err);
-	/* Reads rows in key order from one snapshot, which it names in `snapshot`. Returns the outcome. */
+	/* Reads rows in key order from one snapshot, which it names in `snapshot`. Returns the outcome.
+	 * An error that halts is forgotten if, by the next thorough marker, the stream has changed the table. */
 	int (*read_chunk)(struct instar_copier *copier, const struct instar_chunk_request *request,
 		struct instar_buffer *snapshot, struct instar_error *err);
 	void (*copier_close)(struct instar_copier *copier);
 
+	/* For a table with a key, it may say no of a transaction that the snapshot did see. */
 	bool (*snapshot_sees)(const char *snapshot, const struct instar_origin *origin);
 	/* A chunk found the table moved: make sure that the stream will say how. Optional. */
 	void (*doubt)(struct instar_source *source, uint64_t table_id);
@@ -101,6 +112,8 @@ struct instar_reader {
 	/* What open() would change on the source, as a script for its administrator. Changes nothing. Optional. */
 	int (*setup_script)(
 		const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
+
+	bool stays_in_default_namespace; /* unless `tables` names another */
 };
 
 #endif
