@@ -7,11 +7,12 @@
 #include "column_type.h"
 #include "values/charsets.h"
 #include "values/span.h"
+#include "values/wire.h"
 
 /* A column as a table map describes it. */
 struct cell_layout {
-	uint8_t wire_type;
-	uint16_t metadata;
+	uint8_t wire_type; /* of wire.h; WIRE_ENUM or WIRE_SET where the map says so inside a string's metadata */
+	uint16_t metadata; /* a size in bytes, a count of bits or decimals, or a DECIMAL's precision << 8 | scale */
 };
 
 /* What is worked out once for a column. */
@@ -32,7 +33,10 @@ bool cell_layout_fits(const struct cell_column *column);
 /* Takes one value that is not NULL from a row image, and appends its text. */
 int cell_decode(
 	const struct cell_column *column, struct span *image, struct instar_buffer *text, struct instar_error *err);
+/* Passes over one. A layout alone does not tell the size of MariaDB 5.3's times: use the second if the type is known.
+ */
 bool cell_skip(struct cell_layout layout, struct span *image);
+bool cell_column_skip(const struct cell_column *column, struct span *image);
 /* Takes MySQL's partial update of a JSON value from a row image, and appends the text that it makes of `before`. */
 int cell_patch_json(const struct cell_column *column, struct span *image, const struct instar_value *before,
 	struct instar_buffer *text, struct instar_error *err);

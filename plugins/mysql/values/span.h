@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Bytes yet to be read. */
 struct span {
@@ -20,6 +21,11 @@ static inline struct span span_of(const char *bytes, size_t length)
 static inline size_t span_length(struct span span)
 {
 	return (size_t)(span.end - span.at);
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+	return span_length(a) == span_length(b) && !memcmp(a.at, b.at, span_length(a));
 }
 
 /* All of at most eight bytes as a number. */
@@ -60,6 +66,23 @@ static inline bool span_split_number(struct span *span, size_t size, uint64_t *n
 		return false;
 	*number = span_little_endian(bytes);
 	return true;
+}
+
+/* Splits off a number as the protocol packs it: a byte below 251, or one that says how many follow. */
+static inline bool span_split_packed(struct span *span, uint64_t *number)
+{
+	if (!span_split_number(span, 1, number))
+		return false;
+	switch (*number) {
+	case 252:
+		return span_split_number(span, 2, number);
+	case 253:
+		return span_split_number(span, 3, number);
+	case 254:
+		return span_split_number(span, 8, number);
+	default:
+		return *number < 251;
+	}
 }
 
 /* Splits off a length of `size` bytes, and the bytes that it counts. */
