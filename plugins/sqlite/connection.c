@@ -105,3 +105,13 @@ int sqlite_query(struct instar_sql_connection *connection, const char *sql, stru
 	instar_buffer_free(&cells);
 	return rc;
 }
+
+int sqlite_query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
+{
+	if (stage && sqlite_stage_offer(connection, stage, err) < 0)
+		return -1;
+	int rc = sqlite_query(connection, sql, arena, result, err);
+	connection->stage = NULL;
+	return rc;
+}

@@ -15,6 +15,12 @@ static void same(struct instar_buffer *sql, const char *left, const char *right)
 	instar_buffer_printf(sql, "%s IS %s", left, right);
 }
 
+static void hex(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column)
+{
+	(void)column;
+	instar_buffer_printf(sql, "hex(%s)", expression);
+}
+
 static const char *const row_id[] = { "_rowid_", NULL };
 
 static const struct instar_dialect dialect = {
@@ -33,6 +39,8 @@ static const struct instar_dialect dialect = {
 	.query = sqlite_query,
 	.describe = sqlite_describe,
 	.close = sqlite_disconnect,
+	.query_stage = sqlite_query_stage,
+	.hex = hex,
 	.attachments = sqlite_attachments,
 };
 

@@ -21,6 +21,8 @@ int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, co
 	struct instar_error *err);
 int sqlite_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err);
+int sqlite_query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err);
 
 /* stage.c */
 void sqlite_stage_phrase(struct instar_buffer *sql, size_t column_count);

@@ -4,6 +4,7 @@
  *   BEGIN   ordinal, transaction, time (8 each), position with its NUL
  *   COMMIT  nothing
  *   ROW     table, change (8 each), op, images (1 each), then per value a length (4) and the bytes
+ *   CASCADE see cascade.c
  *   others  table, subject, copy, count (8 each) */
 #include <instar/batch.h>
 
@@ -86,6 +87,8 @@ void instar_batch_add(struct instar_buffer *batch, const struct instar_event *ev
 		out = put64(out, event->origin.transaction);
 		out = put64(out, (uint64_t)event->origin.time);
 		put(out, event->origin.position, size);
+	} else if (event->kind == INSTAR_EVENT_CASCADE) {
+		put(add_event(batch, event->kind, event->values_length), event->values, event->values_length);
 	} else {
 		char *out = add_event(batch, event->kind, PLAIN_BODY);
 
@@ -203,6 +206,10 @@ static bool read_body(const char *body, size_t length, struct instar_event *even
 		event->subject = get64(body + 8);
 		event->values = body + 16;
 		event->values_length = length - 16;
+		return true;
+	case INSTAR_EVENT_CASCADE:
+		event->values = body;
+		event->values_length = length;
 		return true;
 	case INSTAR_EVENT_CHANGE:
 	case INSTAR_EVENT_COPY_BEGIN:

@@ -118,3 +118,9 @@ bool instar_target_column_refuses_null(const struct instar_target_column *column
 {
 	return column->not_null && !column->not_null_deferred;
 }
+
+bool instar_kind_can_be_found(enum instar_kind kind)
+{
+	return kind == INSTAR_TEXT || kind == INSTAR_BYTES || kind == INSTAR_INT || kind == INSTAR_DECIMAL ||
+		kind == INSTAR_UUID || kind == INSTAR_DATE;
+}

@@ -23,6 +23,7 @@ void instar_binding_require(struct instar_binding *binding, enum instar_need nee
 	if (need > binding->need)
 		binding->need = need;
 	binding->need_since = 0;
+	binding->need_again = INSTAR_NEED_NOTHING;
 	binding->copy = 0;
 	binding->table.tracks_keys = false;
 }
@@ -64,6 +65,12 @@ void instar_binding_end_copy(struct instar_binding *binding)
 	struct instar_target_table *table = &binding->table;
 	bool every_row = binding->need == INSTAR_NEED_ROWS;
 
+	binding->copied = true;
+	if (binding->need_again != INSTAR_NEED_NOTHING) {
+		binding->need = binding->need_again;
+		instar_binding_require(binding, binding->need);
+		return;
+	}
 	for (size_t i = 0; i < table->column_count; i++) {
 		struct instar_target_column *column = &table->columns[i];
 
@@ -75,7 +82,6 @@ void instar_binding_end_copy(struct instar_binding *binding)
 	for (size_t i = 0; i < table->index_count; i++)
 		table->indexes[i].deferred = false;
 	table->tracks_keys = false;
-	binding->copied = true;
 	binding->need = INSTAR_NEED_NOTHING;
 	binding->need_since = 0;
 	binding->copy = 0;

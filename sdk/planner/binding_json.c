@@ -113,12 +113,14 @@ json_t *instar_binding_to_json(const struct instar_binding *binding)
 	instar_json_set_flag(json, "keeps_rows", binding->keeps_rows);
 	instar_json_set_flag(json, "lacks_rows", binding->lacks_rows);
 	instar_json_set_flag(json, "copied", binding->copied);
+	instar_json_set_flag(json, "has_ghosts", binding->has_ghosts);
 	instar_json_set_int(json, "write_mode", binding->write_mode);
 	instar_json_set_id(json, "rules_digest", binding->rules_digest);
 	instar_json_set_id(json, "resync", binding->resync);
 	instar_json_set_int(json, "need", binding->need);
 	instar_json_set_id(json, "need_since", binding->need_since);
 	instar_json_set_id(json, "copy", binding->copy);
+	instar_json_set_int(json, "need_again", binding->need_again);
 	return json;
 }
 
@@ -136,12 +138,14 @@ struct instar_binding *instar_binding_from_json(struct instar_arena *arena, cons
 		.keeps_rows = instar_json_flag(json, "keeps_rows"),
 		.lacks_rows = instar_json_flag(json, "lacks_rows"),
 		.copied = instar_json_flag(json, "copied"),
+		.has_ghosts = instar_json_flag(json, "has_ghosts"),
 		.write_mode = (enum instar_write_mode)instar_json_int(json, "write_mode"),
 		.rules_digest = instar_json_id(json, "rules_digest"),
 		.resync = instar_json_id(json, "resync"),
 		.need = (enum instar_need)instar_json_int(json, "need"),
 		.need_since = instar_json_id(json, "need_since"),
 		.copy = instar_json_id(json, "copy"),
+		.need_again = (enum instar_need)instar_json_int(json, "need_again"),
 	};
 	return binding;
 }

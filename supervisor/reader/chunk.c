@@ -111,6 +111,8 @@ static void choose_rows(struct instar_chunk *chunk, const struct copy *copy)
 	struct instar_value *values = INSTAR_NEW(&chunk->arena, struct instar_value, (rereads + 1) * table->key.count);
 
 	chunk->request.keys = values;
+	if (copy->is_whole)
+		return;
 	if (copy->scanned || rereads >= REREADS_WORTH_A_CHUNK) {
 		for (size_t i = 0; i < rereads; i++)
 			add_key(chunk, values, json_array_get(copy->rereads, i));
@@ -132,6 +134,7 @@ int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct inst
 	chunk->request = (struct instar_chunk_request){
 		.table = chunk->version->table,
 		.settle = !copy->is_settled,
+		.exact = copy->is_exact,
 		.chunk = chunk,
 		.row = take_row,
 	};

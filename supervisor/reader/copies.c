@@ -40,6 +40,15 @@ void copies_unsettle(struct copy *copy)
 	copy->is_settled = false;
 }
 
+void copies_make_whole(struct copy *copy)
+{
+	copies_unsettle(copy);
+	json_array_clear(copy->rereads);
+	copy->rescans = false;
+	copy->is_exact = true;
+	copy->is_whole = true;
+}
+
 void copies_drop(struct copies *copies, struct copy *copy)
 {
 	copies_unsettle(copy);
@@ -61,6 +70,7 @@ json_t *copies_to_json(const struct copies *copies)
 		instar_json_set_id(json, "id", copy->id);
 		instar_json_set_flag(json, "scanned", copy->scanned);
 		instar_json_set_flag(json, "rescans", copy->rescans);
+		instar_json_set_flag(json, "whole", copy->is_whole);
 		json_array_append_new(list, json);
 	}
 	return list;
@@ -85,6 +95,8 @@ int copies_open(struct instar_stream *reader, const json_t *running, struct inst
 		copy->cursor = json_incref(json_object_get(json, "cursor"));
 		copy->scanned = instar_json_flag(json, "scanned");
 		copy->rescans = instar_json_flag(json, "rescans");
+		copy->is_whole = instar_json_flag(json, "whole");
+		copy->is_exact = copy->is_whole;
 		json_array_extend(copy->rereads, json_object_get(json, "rereads"));
 	}
 	return chunk_files_recover(reader, err);
@@ -148,6 +160,8 @@ int copies_see_row(struct instar_stream *reader, const struct instar_table *tabl
 
 	if (!copy)
 		return 0;
+	if (copy->is_whole)
+		return copies_overtake(reader, copy, err);
 	copies_note_move(copy, table, row);
 	/* With no chunk in hand, the next snapshot can instead be made to see this. */
 	if (!copy->chunk && (!copy->is_settled || copy->window.overflow.is_open)) {
@@ -243,6 +257,11 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 	}
 	if (chunk->rows && chunk_files_keep(reader, chunk, err) < 0)
 		return -1;
+	/* Targets are to forget what they were given since the copy first began. */
+	if (copy->is_whole)
+		outflow_add(reader,
+			&(struct instar_event){
+				.kind = INSTAR_EVENT_COPY_BEGIN, .table_id = copy->table_id, .copy = copy->id });
 	outflow_add(reader,
 		&(struct instar_event){ .kind = INSTAR_EVENT_CHUNK,
 			.table_id = copy->table_id,
@@ -252,6 +271,30 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 	let_go_of_chunk(copy);
 	if (copy->scanned && !json_array_size(copy->rereads))
 		finish(reader, copy);
+	return 0;
+}
+
+int copies_overtake(struct instar_stream *reader, struct copy *copy, struct instar_error *err)
+{
+	uint64_t table_id = copy->table_id;
+
+	if (!copy->is_exact)
+		copies_unsettle(copy);
+	copy->is_exact = true;
+	if (copy->chunk && copy->chunk->is_reading &&
+		(reader_await_chunk(reader, copy->chunk, err) < 0 || schedule_collect(reader, err) < 0))
+		return -1;
+	if (copy->chunk) {
+		if (copy->chunk->outcome < 0 ||
+			reader->plugin->snapshot_sees(
+				instar_buffer_text(&copy->chunk->snapshot), &reader->out.current.origin))
+			return 0;
+		reader->out.is_urgent = true;
+		if (outflow_write(reader, err) < 0 || place_chunk(reader, copy, err) < 0)
+			return -1;
+	}
+	if (instar_map_get(&reader->copies.running, table_id))
+		copies_unsettle(copy);
 	return 0;
 }
 

@@ -171,8 +171,13 @@ int outflow_add_row(struct instar_stream *reader, const struct instar_table *tab
 	struct outflow *out = &reader->out;
 
 	make_way(out);
-	if (instar_batch_add_row(&out->batch, table, row, err) < 0)
-		return -1;
+	return instar_batch_add_row(&out->batch, table, row, err) < 0 ? -1 : outflow_spill(reader, err);
+}
+
+int outflow_spill(struct instar_stream *reader, struct instar_error *err)
+{
+	struct outflow *out = &reader->out;
+
 	if (out->batch.length < BATCH_BYTES)
 		return 0;
 	if (out->committed_length)

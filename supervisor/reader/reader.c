@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #define REPORT_INTERVAL SECOND
@@ -90,6 +92,22 @@ static void take_notice(struct instar_stream *reader, const char *text)
 	free(reader->notice);
 	reader->notice = instar_strdup(text);
 	report(reader, &ignored);
+}
+
+int reader_await_chunk(struct instar_stream *reader, const struct instar_chunk *chunk, struct instar_error *err)
+{
+	struct pollfd done = { .fd = reader->copies.done_fd, .events = POLLIN };
+	eventfd_t ignored;
+
+	while (!atomic_load(&chunk->is_read)) {
+		if (worker_must_stop())
+			return instar_fail(err, INSTAR_RETRY, "stopped while a chunk was read");
+		if (clock_steady() - reader->reported_at >= REPORT_INTERVAL && report(reader, err) < 0)
+			return -1;
+		if (poll(&done, 1, (int)(REPORT_INTERVAL / MILLISECOND)) > 0)
+			eventfd_read(done.fd, &ignored);
+	}
+	return 0;
 }
 
 static int follow_orders(struct instar_stream *reader, struct instar_error *err)
@@ -208,6 +226,7 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.commit = outflow_commit,
 		.notice = take_notice,
 		.selects = selects,
+		.cascade = cascade_take,
 	};
 	const struct instar_source_options options = {
 		.size = sizeof(options),

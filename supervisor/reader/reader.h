@@ -80,6 +80,8 @@ struct copy {
 	bool scanned;    /* to the table's end */
 	json_t *rereads; /* keys that rows have moved to without all their values */
 	bool rescans;    /* too many did */
+	bool is_exact;   /* it has met a cascade, so its snapshots must tell exactly what they see */
+	bool is_whole;   /* it is one chunk, which misses no event */
 
 	struct window window;
 	bool is_settled; /* the window holds all that a snapshot could miss */
@@ -133,6 +135,11 @@ struct instar_stream {
 /* reader.c */
 int reader_run(struct worker *worker);
 uint64_t reader_mark(struct instar_stream *reader, bool thorough);
+/* Holds the stream up until the chunk's thread is done. */
+int reader_await_chunk(struct instar_stream *reader, const struct instar_chunk *chunk, struct instar_error *err);
+
+/* cascade.c */
+int cascade_take(struct instar_stream *reader, const struct instar_cascade *cascade, struct instar_error *err);
 
 /* outflow.c */
 /* `copies` gets the copies that were running, as copies_to_json() gave them. */
@@ -143,6 +150,8 @@ void outflow_begin(struct instar_stream *reader, const struct instar_origin *ori
 void outflow_add(struct instar_stream *reader, const struct instar_event *event);
 int outflow_add_row(struct instar_stream *reader, const struct instar_table *table, const struct instar_row *row,
 	struct instar_error *err);
+/* Writes the batch if it is full. */
+int outflow_spill(struct instar_stream *reader, struct instar_error *err);
 int outflow_commit(struct instar_stream *reader, const char *token, struct instar_error *err); /* token may be NULL */
 /* Writes what is committed, so that the next event is in batch `journal.next`. */
 int outflow_write(struct instar_stream *reader, struct instar_error *err);
@@ -164,6 +173,9 @@ json_t *copies_to_json(const struct copies *copies);
 struct copy *copies_add(struct copies *copies, uint64_t table_id, uint64_t id);
 void copies_drop(struct copies *copies, struct copy *copy);
 void copies_unsettle(struct copy *copy);
+void copies_make_whole(struct copy *copy);
+/* Sees to it that no chunk which misses the event at hand comes after it. May end the copy. */
+int copies_overtake(struct instar_stream *reader, struct copy *copy, struct instar_error *err);
 void copies_note_move(struct copy *copy, const struct instar_table *table, const struct instar_row *row);
 int copies_see_row(struct instar_stream *reader, const struct instar_table *table, const struct instar_row *row,
 	struct instar_error *err);
@@ -172,6 +184,7 @@ int copies_see_marker(struct instar_stream *reader, uint64_t nonce, struct insta
 
 /* schedule.c: which copies run, as the targets want them. Only between transactions. */
 int schedule_copies(struct instar_stream *reader, struct instar_error *err);
+int schedule_collect(struct instar_stream *reader, struct instar_error *err); /* the chunks that are read; any time */
 
 /* chunk.c: read a chunk into a file, in a thread */
 struct instar_chunk *chunk_find_idle(struct instar_stream *reader);

@@ -55,10 +55,8 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 		/* A schema change that the stream has yet to bring may be the cause. */
 		if (reader->plugin->doubt)
 			reader->plugin->doubt(reader->source, copy->table_id);
-		copy->nonce = reader_mark(reader, true);
 	} else if (chunk->outcome == INSTAR_CHUNK_READ) {
 		copy->is_settled = true;
-		copy->nonce = reader_mark(reader, false);
 	} else {
 		if (chunk->outcome == INSTAR_CHUNK_MOVED && reader->plugin->doubt)
 			reader->plugin->doubt(reader->source, copy->table_id);
@@ -68,7 +66,7 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 	return 0;
 }
 
-static int collect_chunks(struct instar_stream *reader, struct instar_error *err)
+int schedule_collect(struct instar_stream *reader, struct instar_error *err)
 {
 	eventfd_t ignored;
 
@@ -80,6 +78,16 @@ static int collect_chunks(struct instar_stream *reader, struct instar_error *err
 			return -1;
 	}
 	return 0;
+}
+
+static void mark_chunks(struct instar_stream *reader)
+{
+	for (size_t i = 0; i < reader->copies.running.count; i++) {
+		struct copy *copy = reader->copies.running.entries[i].value;
+
+		if (copy->chunk && !copy->chunk->is_reading && !copy->nonce)
+			copy->nonce = reader_mark(reader, copy->chunk->outcome < 0);
+	}
 }
 
 /* Returns how many copies are left that a running target is waiting for. */
@@ -159,8 +167,9 @@ int schedule_copies(struct instar_stream *reader, struct instar_error *err)
 {
 	const json_t *wants = json_object_get(reader->orders, "wants");
 
-	if (collect_chunks(reader, err) < 0)
+	if (schedule_collect(reader, err) < 0)
 		return -1;
+	mark_chunks(reader);
 	size_t active = drop_unwanted(reader, wants);
 	for (size_t i = 0; i < json_array_size(wants) && active < reader->worker->pipeline->source.copy_workers; i++) {
 		if (!needs_new_copy(reader, wants, json_array_get(wants, i)))

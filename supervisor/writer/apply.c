@@ -24,6 +24,8 @@ static int apply_event(struct writer *writer, const struct instar_event *event, 
 		return rows_apply(writer, event, false, err);
 	case INSTAR_EVENT_CHANGE:
 		return changes_apply(writer, event->subject, err);
+	case INSTAR_EVENT_CASCADE:
+		return cascade_apply(writer, event, err);
 	default:
 		return copying_apply(writer, event, err);
 	}
@@ -47,6 +49,8 @@ static int take_event(struct writer *writer, const struct instar_event *event, s
 		return -1;
 	writer->origin.ordinal = ordinal + (event->kind == INSTAR_EVENT_CHUNK ? event->count : 0);
 	writer->in_transaction = true;
+	if (event->kind != INSTAR_EVENT_CASCADE)
+		writer->cascading_table = 0;
 	if (is_passed)
 		return 0;
 	writer->checkpoint.place.offset = end;

@@ -16,6 +16,8 @@ static int begin(
 {
 	const struct instar_table *source = catalog_table(&writer->catalog, event->table_id);
 
+	if (instar_table_is_keyed(source) && outdated_announce(writer, bound, err) < 0)
+		return -1;
 	if (bound->binding->exists && prepare_table(writer, bound, err) < 0)
 		return -1;
 	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
@@ -26,6 +28,7 @@ static int begin(
 	if (has_rows < 0)
 		return -1;
 	draft->copy = event->copy;
+	draft->need_again = INSTAR_NEED_NOTHING;
 	draft->copied |= instar_table_is_keyed(source);
 	draft->table.tracks_keys = replaces && has_rows && !draft->keeps_rows;
 	if ((draft->table.tracks_keys || was_tracking) &&
@@ -87,6 +90,8 @@ static int take_chunk(
 	/* With no key, the one chunk is the whole table. */
 	if (!instar_table_is_keyed(source) && holds_state(writer, bound->binding) &&
 		tables_run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
+		rc = -1;
+	if (rc > 0 && !instar_table_is_keyed(source) && outdated_announce(writer, bound, err) < 0)
 		rc = -1;
 	if (rc > 0 && event->count)
 		rc = apply_file(writer, &file, event->count, err);

@@ -214,6 +214,8 @@ int rows_apply(struct writer *writer, const struct instar_event *event, bool in_
 		instar_fail(err, INSTAR_HALT, "the journal has a row that does not fit its table");
 		return failure_suggest_resync(writer, err);
 	}
+	if (cascade_see_row(writer, source, &row, err) < 0)
+		return -1;
 	if (write_projected(writer, bound, &row, writer->values + 2 * source->column_count, in_chunk, err) == 0)
 		return 0;
 	return failure_blame(source->id, err);

@@ -46,7 +46,8 @@ void tables_restore(struct writer *writer, const char *note)
 
 int tables_settle(struct writer *writer, struct instar_error *err)
 {
-	if (!writer->plugin->settle || writer->plugin->settle(writer->target, err) == 0)
+	if ((!writer->plugin->settle || writer->plugin->settle(writer->target, err) == 0) &&
+		cascade_settle(writer, err) == 0)
 		return 0;
 	writer->can_commit = false;
 	return -1;
@@ -56,6 +57,7 @@ static int save(struct writer *writer, uint64_t id, const char *note, struct ins
 {
 	progress_touch(writer);
 	writer->can_commit = false;
+	spellings_forget(writer, id);
 	if (tables_settle(writer, err) < 0)
 		return -1;
 	return writer->plugin->save(
@@ -93,8 +95,11 @@ int tables_forget(struct writer *writer, uint64_t id, struct instar_error *err)
 
 void tables_free(struct writer *writer)
 {
-	for (size_t i = 0; i < writer->tables.count; i++)
+	cascade_forget(writer);
+	for (size_t i = 0; i < writer->tables.count; i++) {
+		spellings_forget(writer, writer->tables.entries[i].id);
 		free_bound(writer->tables.entries[i].value);
+	}
 	instar_map_free(&writer->tables);
 }
 

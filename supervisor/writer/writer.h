@@ -78,6 +78,9 @@ struct writer {
 	size_t value_capacity;
 	struct instar_target_table *rejected;
 	struct instar_arena rejected_arena;
+	struct held_cascades *cascades; /* or NULL */
+	uint64_t cascading_table;       /* whose row started a cascade in the event before this one, or 0 */
+	struct spelling_proof *spellings;
 
 	/* Of the failure at hand. */
 	uint64_t failed_change;
@@ -221,6 +224,25 @@ const char *rows_op_name(enum instar_op op);
 /* Deals with the values that a table cannot hold. Returns 1 if what is left of the row is to be written, else 0. */
 int bad_values_screen(struct writer *writer, const struct bound_table *bound, struct instar_row *row,
 	struct instar_value *before, struct instar_value *after, struct instar_error *err);
+
+/* cascade.c */
+int cascade_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);
+/* Before a row is written: applies the cascades that must precede it. */
+int cascade_see_row(struct writer *writer, const struct instar_table *table, const struct instar_row *row,
+	struct instar_error *err);
+int cascade_settle(struct writer *writer, struct instar_error *err);
+void cascade_forget(struct writer *writer);
+
+/* spellings.c */
+void spellings_forget(struct writer *writer, uint64_t table_id);
+
+/* outdated.c */
+/* These columns have changed in unknown rows; with NULL, rows may be gone too. May replace the binding. */
+int outdated_report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
+	struct instar_error *err);
+bool outdated_is_covered(const struct writer *writer, const struct instar_binding *binding); /* by a copy to come */
+/* Tells a log that has rows which the source has lost that the rows which follow replace them. */
+int outdated_announce(struct writer *writer, const struct bound_table *bound, struct instar_error *err);
 
 /* copying.c */
 int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);

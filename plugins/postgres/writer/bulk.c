@@ -69,14 +69,25 @@ static PGresult *execute_staged(
 	return result;
 }
 
-int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+PGresult *bulk_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err)
 {
 	/* The extended protocol takes one statement only, whatever the text holds. */
 	PGresult *result = stage ? execute_staged(connection, sql, stage)
 				 : PQexecParams(connection->server, sql, 0, NULL, NULL, NULL, NULL, 0);
-	int64_t changed = pg_succeeded(result) ? strtoll(PQcmdTuples(result), NULL, 10)
-					       : pg_fail(connection->server, result, err);
+
+	if (pg_succeeded(result))
+		return result;
+	pg_fail(connection->server, result, err);
+	PQclear(result);
+	return NULL;
+}
+
+int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err)
+{
+	PGresult *result = bulk_query(connection, sql, stage, err);
+	int64_t changed = result ? strtoll(PQcmdTuples(result), NULL, 10) : -1;
 
 	PQclear(result);
 	return changed;

@@ -52,10 +52,18 @@ static void same(struct instar_buffer *sql, const char *left, const char *right)
 	instar_buffer_printf(sql, "ROW(%s)::text COLLATE \"C\" = ROW(%s)::text COLLATE \"C\"", left, right);
 }
 
-static int query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
-	struct instar_sql_result *result, struct instar_error *err)
+static void hex(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column)
 {
-	PGresult *rows = pg_query(connection->server, sql, NULL, err);
+	if (column->source_type.kind == INSTAR_BYTES)
+		instar_buffer_printf(sql, "encode(%s, 'hex')", expression);
+	else
+		instar_buffer_printf(sql, "encode(convert_to(%s::text, 'UTF8'), 'hex')", expression);
+}
+
+static int query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
+{
+	PGresult *rows = bulk_query(connection, sql, stage, err);
 
 	if (!rows)
 		return -1;
@@ -71,6 +79,12 @@ static int query(struct instar_sql_connection *connection, const char *sql, stru
 	}
 	PQclear(rows);
 	return 0;
+}
+
+static int query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
+	struct instar_sql_result *result, struct instar_error *err)
+{
+	return query_stage(connection, sql, NULL, arena, result, err);
 }
 
 static const char *namespace_needed(const struct instar_step *step)
@@ -142,6 +156,8 @@ static const struct instar_dialect dialect = {
 	.query = query,
 	.describe = target_describe,
 	.close = disconnect,
+	.query_stage = query_stage,
+	.hex = hex,
 	.load = bulk_load,
 	.before_plan = before_plan,
 	.after_plan = after_plan,

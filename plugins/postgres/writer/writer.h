@@ -14,6 +14,8 @@ struct instar_sql_connection {
 
 /* bulk.c */
 void bulk_stage_phrase(struct instar_buffer *sql, size_t column_count);
+PGresult *bulk_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err); /* `stage` may be NULL */
 int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err);
 int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,

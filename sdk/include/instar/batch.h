@@ -4,7 +4,7 @@
 #ifndef INSTAR_BATCH_H
 #define INSTAR_BATCH_H
 
-#include <instar/model.h>
+#include <instar/cascade.h>
 
 #define INSTAR_BATCH_FORMAT 1
 #define INSTAR_LARGEST_ROW (UINT32_MAX - (16u << 20))
@@ -26,6 +26,7 @@ enum instar_event_kind {
 	INSTAR_EVENT_COPY_BEGIN,
 	INSTAR_EVENT_CHUNK,
 	INSTAR_EVENT_COPY_END,
+	INSTAR_EVENT_CASCADE, /* just before the row that starts it, if that is journaled */
 };
 
 struct instar_event {
@@ -37,7 +38,7 @@ struct instar_event {
 	uint64_t count;              /* CHUNK: its rows */
 	struct instar_origin origin; /* BEGIN */
 
-	/* ROW: for instar_event_row(). */
+	/* For instar_event_row() and instar_event_cascade(). */
 	const char *values;
 	size_t values_length;
 };
@@ -68,5 +69,11 @@ int instar_batch_next(struct instar_batch *batch, struct instar_event *event);
 /* `values` needs room for two images. False if the event does not have `column_count` columns. */
 bool instar_event_row(
 	const struct instar_event *event, size_t column_count, struct instar_value *values, struct instar_row *row);
+
+/* Appends the `values` of a cascade's event; or their first part, which is equal for cascades with the same steps. */
+void instar_cascade_encode(struct instar_buffer *body, const struct instar_cascade *cascade);
+void instar_cascade_encode_steps(struct instar_buffer *body, const struct instar_cascade *cascade);
+/* All of the result is in the arena. False for nonsense. */
+bool instar_event_cascade(const struct instar_event *event, struct instar_arena *arena, struct instar_cascade *cascade);
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef INSTAR_READER_H
 #define INSTAR_READER_H
 
+#include <instar/cascade.h>
 #include <instar/plugin.h>
 
 struct instar_source; /* the connector's own */
@@ -37,6 +38,10 @@ struct instar_host {
 	/* Whether the configuration selects a table, known or not; with no name, whether it may select any there. */
 	bool (*selects)(
 		struct instar_stream *stream, const char *namespace, const char *name, bool in_default_namespace);
+
+	/* Just before the row that starts it, also if that row's table is not selected. May wait for a chunk's thread.
+	 */
+	int (*cascade)(struct instar_stream *stream, const struct instar_cascade *cascade, struct instar_error *err);
 };
 
 struct instar_source_options {
@@ -63,6 +68,9 @@ struct instar_chunk_request {
 	size_t row_limit;
 	/* The snapshot must also see every transaction that the stream delivered before this request. */
 	bool settle;
+	/* Cascades reach the table, and cannot be applied twice: snapshot_sees() must be exact, as if there were no
+	 * key, and say yes of the transactions up to some point. */
+	bool exact;
 
 	struct instar_chunk *chunk;
 	int (*row)(struct instar_chunk *chunk, const struct instar_value *values, struct instar_error *err);

@@ -52,6 +52,10 @@ struct instar_dialect {
 	int (*describe)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
 		const char *name, struct instar_target_table **table, struct instar_error *err);
 	void (*close)(struct instar_sql_connection *connection);
+	int (*query_stage)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+		struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err);
+	/* The hexadecimal digits of a column of bytes, or of text in UTF-8. */
+	void (*hex)(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column);
 
 	/* The rest is optional. */
 
@@ -84,6 +88,12 @@ int instar_sql_describe(struct instar_target *target, struct instar_arena *arena
 int instar_sql_has_rows(
 	struct instar_target *target, const struct instar_target_table *table, struct instar_error *err);
 int instar_sql_alter(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err);
+int64_t instar_sql_amend(struct instar_target *target, const struct instar_matches *matches,
+	const struct instar_ids *sets, struct instar_error *err);
+int instar_sql_find(struct instar_target *target, const struct instar_matches *matches, struct instar_arena *arena,
+	struct instar_found *found, struct instar_error *err);
+int instar_sql_has_orphans(struct instar_target *target, const struct instar_matches *matches,
+	const struct instar_target_table *parent, const struct instar_ids *referenced, struct instar_error *err);
 void instar_sql_render(
 	const struct instar_dialect *dialect, const struct instar_plan *plan, struct instar_buffer *text);
 
@@ -91,6 +101,7 @@ void instar_sql_render(
 #define INSTAR_SQL_CALLBACKS                                                                                           \
 	.close = instar_sql_close, .load = instar_sql_load, .save = instar_sql_save, .write = instar_sql_write,        \
 	.settle = instar_sql_settle, .flush = instar_sql_flush, .describe = instar_sql_describe,                       \
-	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter
+	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter, .amend = instar_sql_amend,                         \
+	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans
 
 #endif

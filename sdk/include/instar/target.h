@@ -98,11 +98,29 @@ struct instar_target_row {
 	bool certain;
 };
 
+/* The rows of a table whose `slots` equal the first values of one of `rows`, and that are not marked as deleted. */
+struct instar_matches {
+	const struct instar_target_table *table;
+	struct instar_ids slots;
+	const struct instar_value **rows;
+	size_t row_count;
+};
+
+struct instar_found {
+	struct instar_ids slots; /* to read */
+	size_t limit;            /* 0 for none */
+
+	/* Set by the target: row by row, in spellings by which it finds them again. */
+	struct instar_value *values;
+	size_t row_count;
+};
+
 const struct instar_target_column *instar_target_slot(const struct instar_target_table *table, uint32_t slot);
 const struct instar_target_column *instar_target_role(
 	const struct instar_target_table *table, enum instar_column_role role);
 bool instar_target_is_keyed(const struct instar_target_table *table);
 bool instar_target_column_is_written(const struct instar_target_column *column);
 bool instar_target_column_refuses_null(const struct instar_target_column *column); /* today, deferral counted */
+bool instar_kind_can_be_found(enum instar_kind kind); /* whether it may be among the slots of an instar_found */
 
 #endif

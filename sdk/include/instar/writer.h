@@ -93,6 +93,18 @@ struct instar_writer {
 	int (*alter)(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err);
 	/* The plan in the target's own language, for a person to run. Pure. */
 	void (*render)(const struct instar_plan *plan, struct instar_buffer *text);
+
+	/* These three follow cascades, and run after settle(). Without them such tables are copied again. */
+
+	/* Gives `sets` the values that follow in each row; with NULL, deletes or marks. Returns how many it matched. */
+	int64_t (*amend)(struct instar_target *target, const struct instar_matches *matches,
+		const struct instar_ids *sets, struct instar_error *err);
+	int (*find)(struct instar_target *target, const struct instar_matches *matches, struct instar_arena *arena,
+		struct instar_found *found, struct instar_error *err);
+	/* Whether one of them, or with no `rows` any row, has values that are not NULL and that no parent has. */
+	int (*has_orphans)(struct instar_target *target, const struct instar_matches *matches,
+		const struct instar_target_table *parent, const struct instar_ids *referenced,
+		struct instar_error *err);
 };
 
 #endif
