@@ -48,5 +48,7 @@ int cell_from_result(const struct cell_column *column, const char *bytes, size_t
 
 /* A value as an expression that compares with the column in the order of its index, and can use that index. */
 void cell_put_literal(struct instar_buffer *sql, const struct column_type *type, const struct instar_value *value);
+/* Whether that holds for every value of the type. A key with a column of any other cannot be read in ranges. */
+bool cell_has_exact_literals(const struct column_type *type);
 
 #endif

@@ -7,6 +7,10 @@
 
 #define DIGITS "0123456789"
 
+enum {
+	MOST_SET_LABELS = 64,
+};
+
 static bool consists_of(const char *text, const char *characters)
 {
 	return !text[strspn(text, characters)];
@@ -29,7 +33,7 @@ static uint64_t set_bits(const struct column_type *type, const char *text)
 		size_t length = strcspn(text, ",");
 		uint64_t number = label_number(type, span_of(text, length));
 
-		if (number > 0 && number <= 64)
+		if (number > 0 && number <= MOST_SET_LABELS)
 			bits |= UINT64_C(1) << (number - 1);
 		text += text[length] ? length + 1 : length;
 	}
@@ -112,4 +116,34 @@ void cell_put_literal(struct instar_buffer *sql, const struct column_type *type,
 	if (!put_unquoted(sql, type, instar_buffer_text(&text)))
 		put_string(sql, type, value);
 	instar_buffer_free(&text);
+}
+
+/* In these, several codes have one meaning in Unicode. */
+static bool has_synonyms(const char *charset)
+{
+	static const char *const charsets[] = { "armscii8", "cp932", "eucjpms", "sjis", "ujis" };
+
+	for (size_t i = 0; i < INSTAR_COUNT(charsets); i++)
+		if (instar_same(charsets[i], charset))
+			return true;
+	return false;
+}
+
+bool cell_has_exact_literals(const struct column_type *type)
+{
+	switch (type->code) {
+	case TYPE_FLOAT:
+	case TYPE_DOUBLE:
+		/* MySQL takes a literal for out of range even if rounding stored that very value. */
+		return !type->length;
+	case TYPE_YEAR:
+		return type->length != 2;
+	case TYPE_ENUM:
+		return !instar_names_contain(&type->labels, "");
+	case TYPE_SET:
+		/* The last bit is sorted as the highest, but compared as a sign. */
+		return !instar_names_contain(&type->labels, "") && type->labels.count < MOST_SET_LABELS;
+	default:
+		return !has_synonyms(type->charset);
+	}
 }

@@ -80,7 +80,7 @@ static int put_result_labels(
 		span_equal(result, span_of(text->data + start, text->length - start)))
 		return 0;
 	instar_fail(err, INSTAR_HALT, "a label of an ENUM or SET is not as the table's definition shows it");
-	instar_detail(err, "The server shows a question mark there for a character such as an emoji.");
+	instar_detail(err, "A definition shows a question mark for what is no character of utf8mb3.");
 	return instar_hint(err, "Change the label, make the column a VARCHAR, or omit it.");
 }
 
