@@ -101,7 +101,7 @@ static char *write_group(char *out, struct span *groups, size_t count)
 bool put_decimal(struct instar_buffer *text, struct span bytes, size_t precision, size_t scale)
 {
 	uint8_t magnitude[MOST_DECIMAL_DIGITS];
-	char spelling[MOST_DECIMAL_DIGITS + UNSIGNED_DIGITS];
+	char spelling[MOST_DECIMAL_DIGITS + UNSIGNED_DIGITS] = "";
 	char *out = spelling;
 	size_t size = decimal_size(precision, scale);
 
