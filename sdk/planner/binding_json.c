@@ -120,6 +120,7 @@ json_t *instar_binding_to_json(const struct instar_binding *binding)
 	instar_json_set_int(json, "need", binding->need);
 	instar_json_set_id(json, "need_since", binding->need_since);
 	instar_json_set_id(json, "copy", binding->copy);
+	instar_json_set_text(json, "copy_position", binding->copy_position);
 	instar_json_set_int(json, "need_again", binding->need_again);
 	return json;
 }
@@ -145,6 +146,7 @@ struct instar_binding *instar_binding_from_json(struct instar_arena *arena, cons
 		.need = (enum instar_need)instar_json_int(json, "need"),
 		.need_since = instar_json_id(json, "need_since"),
 		.copy = instar_json_id(json, "copy"),
+		.copy_position = instar_json_copy(arena, json, "copy_position"),
 		.need_again = (enum instar_need)instar_json_int(json, "need_again"),
 	};
 	return binding;

@@ -15,8 +15,10 @@ static int begin(
 	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
 {
 	const struct instar_table *source = catalog_table(&writer->catalog, event->table_id);
+	char position[INSTAR_POSITION_SIZE];
 
-	if (instar_table_is_keyed(source) && outdated_announce(writer, bound, err) < 0)
+	instar_position_text(&writer->origin, position);
+	if (instar_table_is_keyed(source) && ghosts_announce(writer, bound, err) < 0)
 		return -1;
 	if (bound->binding->exists && prepare_table(writer, bound, err) < 0)
 		return -1;
@@ -28,6 +30,7 @@ static int begin(
 	if (has_rows < 0)
 		return -1;
 	draft->copy = event->copy;
+	draft->copy_position = draft->write_mode == INSTAR_APPEND ? position : NULL;
 	draft->need_again = INSTAR_NEED_NOTHING;
 	draft->copied |= instar_table_is_keyed(source);
 	draft->table.tracks_keys = replaces && has_rows && !draft->keeps_rows;
@@ -91,7 +94,7 @@ static int take_chunk(
 	if (!instar_table_is_keyed(source) && holds_state(writer, bound->binding) &&
 		tables_run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
 		rc = -1;
-	if (rc > 0 && !instar_table_is_keyed(source) && outdated_announce(writer, bound, err) < 0)
+	if (rc > 0 && !instar_table_is_keyed(source) && ghosts_announce(writer, bound, err) < 0)
 		rc = -1;
 	if (rc > 0 && event->count)
 		rc = apply_file(writer, &file, event->count, err);
@@ -117,7 +120,9 @@ static int end(struct writer *writer, struct bound_table *bound, struct instar_e
 	if (binding->exists)
 		instar_plan_steps(&planner, &binding->table, &draft->table, false, &plan);
 	writer->must_commit = true;
-	return tables_alter(writer, &plan, err) < 0 ? -1 : tables_store(writer, draft, err);
+	if (tables_alter(writer, &plan, err) < 0 || ghosts_record(writer, draft, err) < 0)
+		return -1;
+	return tables_store(writer, draft, err);
 }
 
 int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err)

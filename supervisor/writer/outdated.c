@@ -12,12 +12,16 @@ bool outdated_is_covered(const struct writer *writer, const struct instar_bindin
 		(!binding->copy || !instar_table_is_keyed(catalog_table(&writer->catalog, binding->table.id)));
 }
 
+static bool records_history(const struct writer *writer, const struct instar_binding *binding)
+{
+	return writer->plugin->abilities->is_log || binding->write_mode == INSTAR_APPEND;
+}
+
 /* Marks the columns stale where a backfill will do. */
 static enum instar_need need_for(
 	const struct writer *writer, struct instar_binding *draft, const struct instar_ids *columns)
 {
 	const struct instar_table *source = catalog_table(&writer->catalog, draft->table.id);
-	bool needs_rows = writer->plugin->abilities->is_log || draft->write_mode == INSTAR_APPEND;
 	enum instar_need need = columns ? INSTAR_NEED_NOTHING : INSTAR_NEED_ROWS;
 
 	for (size_t i = 0; columns && need != INSTAR_NEED_ROWS && i < draft->table.column_count; i++) {
@@ -26,7 +30,7 @@ static enum instar_need need_for(
 		if (column->role != INSTAR_FOLLOWING || !instar_ids_contain(columns, column->source_id))
 			continue;
 		bool identifies = !instar_table_is_keyed(source) || instar_ids_contain(&source->key, column->source_id);
-		need = needs_rows || identifies ? INSTAR_NEED_ROWS : INSTAR_NEED_COLUMNS;
+		need = records_history(writer, draft) || identifies ? INSTAR_NEED_ROWS : INSTAR_NEED_COLUMNS;
 		column->stale |= need == INSTAR_NEED_COLUMNS;
 	}
 	return need;
@@ -85,7 +89,7 @@ int outdated_report(struct writer *writer, const struct bound_table *bound, cons
 
 	if (need == INSTAR_NEED_NOTHING)
 		return 0;
-	if (writer->plugin->abilities->is_log && draft->copied)
+	if (records_history(writer, draft) && draft->copied)
 		draft->has_ghosts |= may_lose_rows(source, columns);
 	if (is_copying && need <= draft->need && need > draft->need_again)
 		draft->need_again = need;
@@ -98,24 +102,4 @@ int outdated_report(struct writer *writer, const struct bound_table *bound, cons
 	int rc = need == INSTAR_NEED_ROWS ? require_rows(writer, source, err)
 					  : require_columns(writer, bound->binding, err);
 	return rc < 0 ? failure_blame(source->id, err) : 0;
-}
-
-int outdated_announce(struct writer *writer, const struct bound_table *bound, struct instar_error *err)
-{
-	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
-	struct instar_planner planner = tables_planner(writer, writer->origin.time);
-	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
-
-	if (!draft->has_ghosts)
-		return 0;
-	const struct instar_table *shown = instar_plan_shown(&planner, source, &draft->table);
-	struct instar_table_change change = {
-		.table_id = source->id, .before = shown, .after = shown, .truncated = true
-	};
-
-	draft->has_ghosts = false;
-	if (writer->plugin->announce(writer->target, &writer->origin,
-		    "-- a cascade changed the table; all its rows follow", &change, err) < 0)
-		return -1;
-	return tables_store(writer, draft, err);
 }

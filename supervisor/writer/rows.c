@@ -68,29 +68,35 @@ static bool moves(const struct instar_target_table *table, const struct instar_r
 	return false;
 }
 
+void rows_mark_history(
+	struct writer *writer, const struct instar_target_table *table, struct instar_value *image, enum instar_op op)
+{
+	time_t seconds = (time_t)(writer->origin.time / 1000000);
+	char *position = INSTAR_NEW(&writer->scratch, char, INSTAR_POSITION_SIZE);
+	char *time = INSTAR_NEW(&writer->scratch, char, INSTAR_TIME_SIZE);
+	struct tm parts;
+	size_t length = strftime(time, INSTAR_TIME_SIZE, "%Y-%m-%d %H:%M:%S", gmtime_r(&seconds, &parts));
+
+	snprintf(time + length, INSTAR_TIME_SIZE - length, ".%06" PRId64 "+00", writer->origin.time % 1000000);
+	instar_position_text(&writer->origin, position);
+	set_mark(table, image, INSTAR_MARK_OP, rows_op_name(op));
+	set_mark(table, image, INSTAR_MARK_POSITION, position);
+	set_mark(table, image, INSTAR_MARK_TIME, time);
+}
+
 static int append(struct writer *writer, struct bound_table *bound, enum instar_op op, struct instar_value *image,
 	struct instar_error *err)
 {
 	const struct instar_target_table *table = bound->shape;
-	time_t seconds = (time_t)(writer->origin.time / 1000000);
-
-	char position[INSTAR_POSITION_SIZE];
-	char time[INSTAR_TIME_SIZE];
-	struct tm parts;
 
 	if (!image)
 		return 0;
 	bool is_partial = op != INSTAR_DELETE && lacks_values(table, image);
-	size_t length = strftime(time, sizeof(time), "%Y-%m-%d %H:%M:%S", gmtime_r(&seconds, &parts));
-	snprintf(time + length, sizeof(time) - length, ".%06" PRId64 "+00", writer->origin.time % 1000000);
-	instar_position_text(&writer->origin, position);
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (image[i].state == INSTAR_UNCHANGED)
 			image[i].state = INSTAR_NULL;
 	}
-	set_mark(table, image, INSTAR_MARK_OP, rows_op_name(op));
-	set_mark(table, image, INSTAR_MARK_POSITION, position);
-	set_mark(table, image, INSTAR_MARK_TIME, time);
+	rows_mark_history(writer, table, image, op);
 	if (rows_write(writer, table, &(struct instar_row){ .op = INSTAR_INSERT, .after = image }, true, err) < 0)
 		return -1;
 	if (!is_partial || (bound->binding->need == INSTAR_NEED_ROWS && !bound->binding->copy))

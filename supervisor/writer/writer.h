@@ -218,6 +218,9 @@ const char *manual_script(struct writer *writer, const struct instar_target_tabl
 int rows_apply(struct writer *writer, const struct instar_event *event, bool in_chunk, struct instar_error *err);
 int rows_write(struct writer *writer, const struct instar_target_table *table, const struct instar_row *row,
 	bool certain, struct instar_error *err);
+/* Sets the marks of a row in a table of changes, for the event at hand. */
+void rows_mark_history(
+	struct writer *writer, const struct instar_target_table *table, struct instar_value *image, enum instar_op op);
 const char *rows_op_name(enum instar_op op);
 
 /* bad_values.c */
@@ -241,8 +244,11 @@ void spellings_forget(struct writer *writer, uint64_t table_id);
 int outdated_report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
 	struct instar_error *err);
 bool outdated_is_covered(const struct writer *writer, const struct instar_binding *binding); /* by a copy to come */
-/* Tells a log that has rows which the source has lost that the rows which follow replace them. */
-int outdated_announce(struct writer *writer, const struct bound_table *bound, struct instar_error *err);
+
+/* ghosts.c */
+int ghosts_announce(
+	struct writer *writer, const struct bound_table *bound, struct instar_error *err);        /* before a copy */
+int ghosts_record(struct writer *writer, struct instar_binding *draft, struct instar_error *err); /* after one */
 
 /* copying.c */
 int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);

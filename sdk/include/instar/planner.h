@@ -25,7 +25,7 @@ struct instar_binding {
 	bool keeps_rows;         /* it has rows that the source has lost */
 	bool lacks_rows;         /* it was never copied, or rows were set aside */
 	bool copied;             /* a copy has ended at least once */
-	bool has_ghosts;         /* a log shows rows that the source may have lost with no event */
+	bool has_ghosts;         /* a history shows rows that the source may have lost with no event */
 	enum instar_write_mode write_mode;
 	uint64_t rules_digest;
 	uint64_t resync; /* the last request that it has taken */
@@ -33,6 +33,7 @@ struct instar_binding {
 	enum instar_need need;
 	uint64_t need_since; /* the first batch in which a copy may begin and serve; 0 until the host has set it */
 	uint64_t copy;       /* the copy that it is taking, or 0 */
+	const char *copy_position;   /* where the last copy into a table of changes began */
 	enum instar_need need_again; /* after that copy, which has been outdated on its way */
 };
 

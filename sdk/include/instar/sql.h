@@ -94,6 +94,8 @@ int instar_sql_find(struct instar_target *target, const struct instar_matches *m
 	struct instar_found *found, struct instar_error *err);
 int instar_sql_has_orphans(struct instar_target *target, const struct instar_matches *matches,
 	const struct instar_target_table *parent, const struct instar_ids *referenced, struct instar_error *err);
+int instar_sql_record_losses(
+	struct instar_target *target, const struct instar_losses *losses, struct instar_error *err);
 void instar_sql_render(
 	const struct instar_dialect *dialect, const struct instar_plan *plan, struct instar_buffer *text);
 
@@ -102,6 +104,6 @@ void instar_sql_render(
 	.close = instar_sql_close, .load = instar_sql_load, .save = instar_sql_save, .write = instar_sql_write,        \
 	.settle = instar_sql_settle, .flush = instar_sql_flush, .describe = instar_sql_describe,                       \
 	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter, .amend = instar_sql_amend,                         \
-	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans
+	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans, .record_losses = instar_sql_record_losses
 
 #endif

@@ -115,6 +115,14 @@ struct instar_found {
 	size_t row_count;
 };
 
+/* In a table of changes, the keys whose last change is no deletion and has a position before `since`. */
+struct instar_losses {
+	const struct instar_target_table *table;
+	struct instar_ids key; /* slots */
+	const char *since;
+	struct instar_value *marks; /* an image with only those present */
+};
+
 const struct instar_target_column *instar_target_slot(const struct instar_target_table *table, uint32_t slot);
 const struct instar_target_column *instar_target_role(
 	const struct instar_target_table *table, enum instar_column_role role);

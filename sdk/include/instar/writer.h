@@ -94,7 +94,7 @@ struct instar_writer {
 	/* The plan in the target's own language, for a person to run. Pure. */
 	void (*render)(const struct instar_plan *plan, struct instar_buffer *text);
 
-	/* These three follow cascades, and run after settle(). Without them such tables are copied again. */
+	/* These follow cascades, and run after settle(). Without them such tables are copied again. */
 
 	/* Gives `sets` the values that follow in each row; with NULL, deletes or marks. Returns how many it matched. */
 	int64_t (*amend)(struct instar_target *target, const struct instar_matches *matches,
@@ -105,6 +105,9 @@ struct instar_writer {
 	int (*has_orphans)(struct instar_target *target, const struct instar_matches *matches,
 		const struct instar_target_table *parent, const struct instar_ids *referenced,
 		struct instar_error *err);
+	/* Repeats the last change of each, with the new marks. */
+	int (*record_losses)(
+		struct instar_target *target, const struct instar_losses *losses, struct instar_error *err);
 };
 
 #endif
