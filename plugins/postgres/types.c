@@ -1,7 +1,10 @@
 /* types.c - PostgreSQL's built-in types as portable ones, and back */
 #include "postgres.h"
 
+#include <instar/value.h>
+
 #include <inttypes.h>
+#include <string.h>
 
 enum modifier_use {
 	NO_MODIFIER,
@@ -79,8 +82,10 @@ void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type)
 	}
 }
 
-const char *pg_type_for(struct instar_arena *arena, const char *engine, const struct instar_type *type)
+const char *pg_type_for(const struct instar_target *target, struct instar_arena *arena, const char *engine,
+	const struct instar_type *type)
 {
+	(void)target;
 	if (instar_same(engine, POSTGRES_ENGINE))
 		return type->native;
 	if (type->kind == INSTAR_TEXT && type->size && type->size <= LONGEST_VARCHAR)
@@ -92,4 +97,29 @@ const char *pg_type_for(struct instar_arena *arena, const char *engine, const st
 			return builtins[i].name;
 	}
 	return type->kind == INSTAR_INT ? "numeric" : "text";
+}
+
+static bool lacks_nul(const struct instar_target_column *column, const struct instar_value *value)
+{
+	(void)column;
+	return !value->length || !memchr(value->data, '\0', value->length);
+}
+
+static bool is_on_calendar(const struct instar_target_column *column, const struct instar_value *value)
+{
+	return instar_value_is_on_calendar(&column->source_type, value);
+}
+
+static bool has_date(const struct instar_type *type)
+{
+	return type->kind == INSTAR_DATE || type->kind == INSTAR_TIMESTAMP || type->kind == INSTAR_TIMESTAMPTZ;
+}
+
+instar_value_test pg_test_for(const char *engine, const struct instar_target_column *column)
+{
+	if (instar_same(engine, POSTGRES_ENGINE))
+		return NULL;
+	if (has_date(&column->source_type) && has_date(&column->holds))
+		return is_on_calendar;
+	return column->source_type.kind == INSTAR_TEXT || column->source_type.kind == INSTAR_OTHER ? lacks_nul : NULL;
 }

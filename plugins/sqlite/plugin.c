@@ -27,6 +27,7 @@ static const struct instar_dialect dialect = {
 	.quote = '"',
 	.begin = "BEGIN IMMEDIATE",
 	.truncate = "DELETE FROM ",
+	.key_type = "TEXT",
 	.text_type = "TEXT",
 	.now = "CURRENT_TIMESTAMP",
 	.row_id = row_id,

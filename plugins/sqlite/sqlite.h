@@ -30,7 +30,8 @@ int sqlite_stage_offer(
 	struct instar_sql_connection *connection, const struct instar_stage *stage, struct instar_error *err);
 
 /* types.c */
-const char *sqlite_type_for(struct instar_arena *arena, const char *engine, const struct instar_type *type);
+const char *sqlite_type_for(const struct instar_target *target, struct instar_arena *arena, const char *engine,
+	const struct instar_type *type);
 struct instar_type sqlite_type_of(const char *declared);
 void sqlite_literal(struct instar_buffer *sql, const struct instar_type *type, const char *value);
 void sqlite_give_value(sqlite3_context *context, struct instar_buffer *scratch, const struct instar_type *type,

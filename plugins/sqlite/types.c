@@ -14,8 +14,10 @@ static bool is_integer(const struct instar_type *type)
 	return type->kind == INSTAR_BOOL || instar_type_compare(type, &integer) == INSTAR_WIDER_TYPE;
 }
 
-const char *sqlite_type_for(struct instar_arena *arena, const char *engine, const struct instar_type *type)
+const char *sqlite_type_for(const struct instar_target *target, struct instar_arena *arena, const char *engine,
+	const struct instar_type *type)
 {
+	(void)target;
 	(void)arena;
 	(void)engine;
 	if (is_integer(type))

@@ -1,15 +1,17 @@
 /* evolve.c - what a target's table should be after a change, and what becomes of its rows */
 #include "private.h"
 
-#include <string.h>
-
 static int check_length(const struct evolution *evolution, const char *name, struct instar_error *err)
 {
-	size_t limit = evolution->planner->writer->abilities->max_name_length;
+	const struct instar_abilities *abilities = evolution->planner->writer->abilities;
+	size_t length = 0;
 
-	if (!limit || strlen(name) <= limit)
+	for (const char *c = name; *c; c++)
+		length += !abilities->counts_characters || ((unsigned char)*c & 0xC0) != 0x80;
+	if (!abilities->max_name_length || length <= abilities->max_name_length)
 		return 0;
-	instar_fail(err, INSTAR_HALT, "the name \"%s\" is longer than the target's %zu bytes", name, limit);
+	instar_fail(err, INSTAR_HALT, "the name \"%s\" is longer than the target's %zu %s", name,
+		abilities->max_name_length, abilities->counts_characters ? "characters" : "bytes");
 	return instar_hint(err, "Give it a shorter one in \"map\".");
 }
 

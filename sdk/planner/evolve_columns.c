@@ -10,7 +10,7 @@ static const struct instar_column *earlier(const struct evolution *evolution, ui
 	return plan_source_column(evolution->planner, evolution->change->before, id);
 }
 
-static void mark_stale(struct evolution *evolution, struct instar_target_column *column)
+void evolve_mark_stale(struct evolution *evolution, struct instar_target_column *column)
 {
 	column->stale = true;
 	evolution->outdated = true;
@@ -39,7 +39,7 @@ static void free_name(const struct evolution *evolution, const char *name)
 	for (size_t i = 0; i < evolution->table->column_count; i++) {
 		struct instar_target_column *column = &evolution->table->columns[i];
 
-		if (column->role == INSTAR_KEPT && instar_plan_same_name(evolution->planner, column->name, name))
+		if (column->role == INSTAR_KEPT && plan_same_column_name(evolution->planner, column->name, name))
 			archive(evolution, column);
 	}
 }
@@ -72,7 +72,7 @@ static struct instar_target_column *add(
 	if (!taken_over || instar_type_compare(&source->type, &column->holds) > INSTAR_WIDER_TYPE)
 		take_type(evolution, column, source);
 	if (taken_over && evolution->mode == INSTAR_MIRROR)
-		mark_stale(evolution, column);
+		evolve_mark_stale(evolution, column);
 	if (source->nullable)
 		column->not_null = false;
 	shape_follow(column, source);
@@ -106,12 +106,12 @@ static void add_new(struct evolution *evolution, const struct instar_column *sou
 	if (evolution->mode != INSTAR_MIRROR)
 		column->late = !change->before || effect->fill || effect->staleness != INSTAR_FRESH;
 	else if (!evolution->creating && (!change->before || effect->staleness != INSTAR_FRESH))
-		mark_stale(evolution, column);
+		evolve_mark_stale(evolution, column);
 	else
 		column->fill = effect->fill;
 	/* In any mode a key must have its values; where no event brought the column, only a copy has them. */
 	if (column->late && instar_ids_contain(&change->after->key, source->id))
-		mark_stale(evolution, column);
+		evolve_mark_stale(evolution, column);
 	follow_constraints(evolution, column, NULL, source);
 }
 
@@ -152,7 +152,7 @@ static struct instar_target_column *follow_type(
 	if (relation <= INSTAR_WIDER_TYPE || mode == INSTAR_MIRROR) {
 		take_type(evolution, column, source);
 		if (relation > INSTAR_WIDER_TYPE)
-			mark_stale(evolution, column);
+			evolve_mark_stale(evolution, column);
 		return column;
 	}
 	if (relation == INSTAR_NARROWER_TYPE)
@@ -165,7 +165,7 @@ static struct instar_target_column *follow_type(
 	if (mode == INSTAR_BASIC)
 		column->late = true;
 	else
-		mark_stale(evolution, column);
+		evolve_mark_stale(evolution, column);
 	return column;
 }
 
@@ -193,14 +193,14 @@ static void follow_existing(struct evolution *evolution, struct instar_target_co
 	if (column == original && (retyped || (!old && evolution->mode == INSTAR_MIRROR)))
 		column = follow_type(evolution, column, source);
 	if (column == original && shape_is_outdated(evolution->planner, change, source->id))
-		mark_stale(evolution, column);
+		evolve_mark_stale(evolution, column);
 	shape_follow(column, source);
 	follow_constraints(evolution, column, column == original ? old : NULL, source);
 	if (retyped && evolution->mode == INSTAR_MIRROR && evolution->binding->write_mode != INSTAR_APPEND)
 		column->preset = source->preset;
 }
 
-/* Columns can only be added at the end, so from the first that is out of the source's order on, all are made anew.
+/* Where columns can only be added at the end, all are made anew from the first that is out of the source's order on.
  * `next` is where the source's columns have been matched up to. */
 static bool is_in_order(const struct evolution *evolution, const struct instar_target_column *column, size_t *next)
 {
@@ -221,8 +221,10 @@ static bool is_rebuilt(const struct evolution *evolution, const struct instar_ta
 	/* History and deleted rows have values that no copy brings back. */
 	if (!evolution->planner->rebuilds || evolution->binding->write_mode != INSTAR_UPSERT)
 		return false;
-	return column->role == INSTAR_KEPT ||
-		(column->role == INSTAR_FOLLOWING && !is_in_order(evolution, column, next));
+	if (column->role != INSTAR_FOLLOWING)
+		return column->role == INSTAR_KEPT;
+	return evolution->planner->writer->abilities->alteration != INSTAR_ALL_AT_ONCE &&
+		!is_in_order(evolution, column, next);
 }
 
 static int release_gone(const struct evolution *evolution, struct instar_error *err)
@@ -277,5 +279,6 @@ int evolve_columns(struct evolution *evolution, struct instar_error *err)
 			add_new(evolution, source);
 	}
 	marks_add(evolution);
+	evolve_fit(evolution);
 	return 0;
 }

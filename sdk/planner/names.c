@@ -15,6 +15,13 @@ bool instar_plan_same_name(const struct instar_planner *planner, const char *a, 
 	return instar_same(a, b);
 }
 
+bool plan_same_column_name(const struct instar_planner *planner, const char *a, const char *b)
+{
+	if (planner->writer->abilities->ignores_column_case)
+		return strcasecmp(a, b) == 0;
+	return instar_plan_same_name(planner, a, b);
+}
+
 static bool is_upper(utf8proc_int32_t character)
 {
 	return utf8proc_category(character) == UTF8PROC_CATEGORY_LU;

@@ -5,6 +5,7 @@
 #include <instar/planner.h>
 
 /* names.c */
+bool plan_same_column_name(const struct instar_planner *planner, const char *a, const char *b);
 const char *plan_column_name(
 	const struct instar_planner *planner, const struct instar_table *source, const struct instar_column *column);
 bool plan_column_is_mapped(const struct instar_planner *planner, const struct instar_table *source, const char *name);
@@ -49,7 +50,11 @@ struct evolution {
 
 /* evolve_columns.c */
 int evolve_columns(struct evolution *evolution, struct instar_error *err);
+void evolve_mark_stale(struct evolution *evolution, struct instar_target_column *column);
 struct instar_target_column *evolve_append_column(struct evolution *evolution, const char *name);
+
+/* evolve_fit.c */
+void evolve_fit(struct evolution *evolution);
 
 /* marks.c */
 enum {

@@ -7,7 +7,7 @@ struct instar_target_column *shape_column_named(
 	const struct instar_planner *planner, const struct instar_target_table *table, const char *name)
 {
 	for (size_t i = 0; i < table->column_count; i++) {
-		if (instar_plan_same_name(planner, table->columns[i].name, name))
+		if (plan_same_column_name(planner, table->columns[i].name, name))
 			return &table->columns[i];
 	}
 	return NULL;
@@ -129,5 +129,7 @@ void shape_require_backfill(const struct instar_planner *planner, struct instar_
 
 const char *shape_type_for(const struct instar_planner *planner, const char *engine, const struct instar_type *type)
 {
-	return planner->writer->abilities->is_log ? "" : planner->writer->type_for(planner->arena, engine, type);
+	const struct instar_writer *writer = planner->writer;
+
+	return writer->abilities->is_log ? "" : writer->type_for(planner->target, planner->arena, engine, type);
 }

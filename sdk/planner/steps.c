@@ -57,7 +57,7 @@ static bool needs_rebuild(const struct reshaping *reshaping)
 {
 	bool any_stays = false;
 
-	if (reshaping->planner->writer->abilities->alters_in_place)
+	if (reshaping->planner->writer->abilities->alteration != INSTAR_BY_REBUILDING)
 		return false;
 	for (size_t i = 0; i < reshaping->to->column_count; i++) {
 		const struct instar_target_column *column = &reshaping->to->columns[i];
@@ -118,7 +118,18 @@ static void rename_column(
 			.kind = INSTAR_RENAME_COLUMN, .table = reshaping->to, .column = column, .old_name = old_name });
 }
 
-/* A column whose new name is still in use waits under a spare one until the others have moved. */
+/* A column whose new name is still in use waits under a spare one until the others have moved; else NULL. */
+static const char *spare_name(const struct reshaping *reshaping, const struct instar_target_column *column)
+{
+	const struct instar_target_column *old = instar_target_slot(reshaping->from, column->slot);
+	const struct instar_target_column *holder =
+		shape_column_named(reshaping->planner, reshaping->from, column->name);
+
+	if (!old || instar_same(old->name, column->name) || !holder || !instar_target_slot(reshaping->to, holder->slot))
+		return NULL;
+	return instar_arena_printf(reshaping->planner->arena, "_instar_spare_%" PRIu32, column->slot);
+}
+
 static void rename_columns(const struct reshaping *reshaping)
 {
 	const struct instar_target_table *to = reshaping->to;
@@ -131,14 +142,9 @@ static void rename_columns(const struct reshaping *reshaping)
 
 		if (!old || instar_same(old->name, column->name))
 			continue;
-		const struct instar_target_column *holder =
-			shape_column_named(reshaping->planner, reshaping->from, column->name);
-		if (holder && instar_target_slot(to, holder->slot)) {
-			waiting[i] = *column;
-			waiting[i].name = instar_arena_printf(arena, "_instar_spare_%" PRIu32, column->slot);
-			column = &waiting[i];
-		}
-		rename_column(reshaping, old->name, column);
+		waiting[i] = *column;
+		waiting[i].name = spare_name(reshaping, column);
+		rename_column(reshaping, old->name, waiting[i].name ? &waiting[i] : column);
 	}
 	for (size_t i = 0; i < to->column_count; i++) {
 		if (waiting[i].name)
@@ -209,6 +215,52 @@ static struct instar_target_table *named_as(const struct instar_planner *planner
 	return copy;
 }
 
+static bool shape_differs(const struct reshaping *reshaping)
+{
+	struct instar_plan steps = { 0 };
+
+	alter_in_place(&(struct reshaping){ reshaping->planner, reshaping->from, reshaping->to, &steps });
+	if (steps.step_count)
+		return true;
+	for (size_t i = 0; i < reshaping->to->column_count; i++) {
+		if (reshaping->from->columns[i].slot != reshaping->to->columns[i].slot)
+			return true;
+	}
+	return false;
+}
+
+static void reshape(const struct reshaping *reshaping)
+{
+	if (shape_differs(reshaping))
+		instar_plan_add(reshaping->planner, reshaping->plan,
+			(struct instar_step){
+				.kind = INSTAR_RESHAPE_TABLE, .table = reshaping->from, .into = reshaping->to });
+}
+
+/* The rows that are there take a new column's default, so that is its fill at first. And names are swapped in two
+ * steps, as one could leave the table's definition as it was. */
+static void alter_at_once(const struct reshaping *reshaping)
+{
+	const struct instar_planner *planner = reshaping->planner;
+	struct instar_target_table *filled =
+		named_as(planner, reshaping->to, reshaping->to->namespace, reshaping->to->name);
+
+	shape_make_room(planner, filled, 0);
+	for (size_t i = 0; i < filled->column_count; i++) {
+		struct instar_target_column *column = &filled->columns[i];
+		const char *spare = spare_name(reshaping, column);
+
+		if (spare)
+			column->name = spare;
+		if (!instar_target_slot(reshaping->from, column->slot))
+			column->preset =
+				(struct instar_default){ column->fill ? INSTAR_DEFAULT_VALUE : INSTAR_NO_DEFAULT,
+					column->fill };
+	}
+	reshape(&(struct reshaping){ planner, reshaping->from, filled, reshaping->plan });
+	reshape(&(struct reshaping){ planner, filled, reshaping->to, reshaping->plan });
+}
+
 /* Returns the table under its new name. */
 static const struct instar_target_table *rename_table(const struct instar_planner *planner,
 	const struct instar_target_table *table, const char *namespace, const char *name, struct instar_plan *plan)
@@ -252,6 +304,8 @@ void instar_plan_steps(const struct instar_planner *planner, const struct instar
 	if (rebuild)
 		instar_plan_add(
 			planner, plan, (struct instar_step){ .kind = INSTAR_REBUILD_TABLE, .table = from, .into = to });
+	else if (planner->writer->abilities->alteration == INSTAR_ALL_AT_ONCE)
+		alter_at_once(&reshaping);
 	else
 		alter_in_place(&reshaping);
 	index_steps(&reshaping, INSTAR_CREATE_INDEX, to, rebuild ? NULL : from);

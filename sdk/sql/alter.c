@@ -6,13 +6,6 @@ static bool is_bookkeeping(const struct instar_step *step)
 	return step->kind == INSTAR_TRACK_KEYS || step->kind == INSTAR_SWEEP || step->kind == INSTAR_FORGET_KEYS;
 }
 
-static int run_statement(struct instar_target *target, const char *statement, struct instar_error *err)
-{
-	if (target->dialect->run(target->connection, statement, NULL, err) >= 0)
-		return 0;
-	return instar_detail(err, "%s%sThe target refused: %.1000s", err->detail, err->detail[0] ? " " : "", statement);
-}
-
 static int run_statements(
 	struct instar_target *target, const struct instar_step *step, bool clearing, struct instar_error *err)
 {
@@ -22,7 +15,7 @@ static int run_statements(
 
 	ddl_statements(&phrase, step, &seen_keys, clearing, statements);
 	for (size_t i = 0; statements[i]; i++) {
-		if (run_statement(target, statements[i], err) < 0)
+		if (session_statement(target, statements[i], err) < 0)
 			return -1;
 	}
 	return 0;
@@ -49,10 +42,19 @@ static int rebuild(struct instar_target *target, const struct instar_step *step,
 	if (run_statements(target, step, false, err) < 0)
 		return -1;
 	for (size_t i = 0; i < attachments.row_count; i++) {
-		if (run_statement(target, attachments.cells[i], err) < 0)
+		if (session_statement(target, attachments.cells[i], err) < 0)
 			return -1;
 	}
 	return 0;
+}
+
+static int index_seen_keys(struct instar_target *target, const struct instar_step *sweep, struct instar_error *err)
+{
+	struct instar_target_table seen_keys = session_seen_keys(target, sweep->table);
+	struct instar_target_index index = ddl_sweep_index(&target->scratch, sweep->table, &seen_keys);
+	struct instar_step step = { .kind = INSTAR_CREATE_INDEX, .table = &seen_keys, .index = &index };
+
+	return session_statement(target, ddl_statement(target, step), err);
 }
 
 static int run_step(struct instar_target *target, const struct instar_step *step, struct instar_error *err)
@@ -61,6 +63,8 @@ static int run_step(struct instar_target *target, const struct instar_step *step
 		return retype_stale(target, step, err);
 	if (step->kind == INSTAR_REBUILD_TABLE)
 		return rebuild(target, step, err);
+	if (step->kind == INSTAR_SWEEP && index_seen_keys(target, step, err) < 0)
+		return -1;
 	return run_statements(target, step, false, err);
 }
 
@@ -77,11 +81,18 @@ static int run_plan(struct instar_target *target, const struct instar_plan *plan
 	return dialect->after_plan ? dialect->after_plan(target->connection, plan, err) : 0;
 }
 
+static int run_in_savepoint(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err)
+{
+	return session_savepoint(target, err) < 0 ? -1 : session_resolve(target, run_plan(target, plan, err), err);
+}
+
 int instar_sql_alter(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err)
 {
-	if (instar_sql_settle(target, err) < 0 || session_savepoint(target, err) < 0)
-		return -1;
-	int rc = session_resolve(target, run_plan(target, plan, err), err);
+	int rc = instar_sql_settle(target, err);
+
+	if (rc == 0)
+		rc = target->dialect->definition ? reversible_alter(target, plan, err)
+						 : run_in_savepoint(target, plan, err);
 	instar_arena_free(&target->scratch);
 	return rc;
 }

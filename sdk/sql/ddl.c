@@ -186,7 +186,8 @@ static void start_removal(struct script *script, const struct instar_target_tabl
 	const struct instar_target_column *mark = instar_target_role(table, INSTAR_MARK_DELETED);
 
 	if (!mark) {
-		start(script, "DELETE FROM ", table, " AS t WHERE 1 = 1");
+		start(script, script->phrase.dialect->join ? "DELETE t FROM " : "DELETE FROM ", table,
+			" AS t WHERE 1 = 1");
 		return;
 	}
 	start(script, "UPDATE ", table, " AS t SET ");
@@ -200,14 +201,6 @@ static void start_removal(struct script *script, const struct instar_target_tabl
 static void sweep(
 	struct script *script, const struct instar_target_table *table, const struct instar_target_table *seen)
 {
-	put(script, "CREATE INDEX ");
-	phrase_name(&script->phrase, instar_arena_printf(script->phrase.arena, "%s_key", seen->name));
-	put(script, " ON ");
-	phrase_table(&script->phrase, seen);
-	put(script, " (");
-	phrase_slots(&script->phrase, seen, &table->key);
-	put(script, ")");
-
 	start_removal(script, table);
 	put(script, " AND NOT EXISTS (SELECT 1 FROM ");
 	phrase_table(&script->phrase, seen);
@@ -225,6 +218,10 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 	struct script script = { *phrase, statements, 0 };
 	const struct instar_target_table *table = step->table;
 
+	if (phrase->dialect->statement && phrase->dialect->statement(phrase->sql, step)) {
+		end_statement(&script);
+		return;
+	}
 	switch (step->kind) {
 	case INSTAR_CREATE_TABLE:
 		create_table(&script, table);
@@ -243,6 +240,8 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 		break;
 	case INSTAR_REBUILD_TABLE:
 		rebuild_table(&script, table, step->into);
+		break;
+	case INSTAR_RESHAPE_TABLE: /* always the dialect's */
 		break;
 	case INSTAR_ADD_COLUMN:
 		add_column(&script, step);
@@ -293,4 +292,22 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 		break;
 	}
 	end_statement(&script);
+}
+
+const char *ddl_statement(struct instar_target *target, struct instar_step step)
+{
+	struct phrase phrase = phrase_start(target);
+	const char *statements[MOST_STATEMENTS + 1];
+
+	ddl_statements(&phrase, &step, NULL, false, statements);
+	return statements[0];
+}
+
+struct instar_target_index ddl_sweep_index(struct instar_arena *arena, const struct instar_target_table *table,
+	const struct instar_target_table *seen_keys)
+{
+	return (struct instar_target_index){
+		.name = instar_arena_printf(arena, "%s_key", seen_keys->name),
+		.shape.columns = table->key,
+	};
 }

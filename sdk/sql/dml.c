@@ -28,16 +28,47 @@ static void pick_all_but_key(struct instar_stage *stage, const struct net *net, 
 	}
 }
 
-static void phrase_key_match(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
+/* That the row `t` has the key which the stage holds from column `first` on. */
+static void phrase_key_at(
+	const struct phrase *phrase, const struct net *net, const struct instar_stage *stage, size_t first)
 {
 	for (size_t i = 0; i < net->identity_count; i++) {
-		phrase_put(phrase, i ? " AND t." : " WHERE t.");
-		phrase_name(phrase, stage->columns[i]->name);
-		phrase_put(phrase, " = ");
-		stage_phrase_value(phrase, stage, i);
+		const struct instar_target_column *column = stage->columns[first + i];
+		const char *name = phrase_column_of(phrase, "t", column->name);
+
+		instar_buffer_printf(phrase->sql, "%s%s = ", i ? " AND " : "", name);
+		stage_phrase_value(phrase, stage, first + i);
+		if (phrase->dialect->tell_keys_apart)
+			phrase->dialect->tell_keys_apart(
+				phrase->sql, name, instar_arena_printf(phrase->arena, "s.c%zu", first + i), column);
 	}
 }
 
+static void phrase_key_match(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
+{
+	phrase_put(phrase, " WHERE ");
+	phrase_key_at(phrase, net, stage, 0);
+}
+
+static void phrase_key_among(
+	const struct phrase *phrase, const struct net *net, const struct instar_stage *stage, size_t first)
+{
+	if (phrase->dialect->join) {
+		phrase_key_at(phrase, net, stage, first);
+		return;
+	}
+	phrase_put(phrase, "(");
+	phrase_slots(phrase, net->table, &net->table->key);
+	phrase_put(phrase, ") IN (SELECT ");
+	for (size_t i = 0; i < net->identity_count; i++) {
+		phrase_put(phrase, i ? ", " : "");
+		stage_phrase_value(phrase, stage, first + i);
+	}
+	stage_phrase_from(phrase, stage);
+	phrase_put(phrase, ")");
+}
+
+/* A stage of one row may hold a second key: a row that has that too is spared. */
 static int64_t run_delete(
 	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
 {
@@ -45,17 +76,15 @@ static int64_t run_delete(
 
 	if (!stage->row_count)
 		return 0;
-	phrase_put(&phrase, "DELETE FROM ");
-	phrase_table(&phrase, net->table);
-	phrase_put(&phrase, " WHERE (");
-	phrase_slots(&phrase, net->table, &net->table->key);
-	phrase_put(&phrase, ") IN (SELECT ");
-	for (size_t i = 0; i < stage->column_count; i++) {
-		phrase_put(&phrase, i ? ", " : "");
-		stage_phrase_value(&phrase, stage, i);
+	phrase_put(&phrase, phrase.dialect->join ? "DELETE t FROM " : "DELETE FROM ");
+	stage_phrase_subject(&phrase, net->table, stage);
+	phrase_put(&phrase, " WHERE ");
+	phrase_key_among(&phrase, net, stage, 0);
+	if (stage->column_count > net->identity_count) {
+		phrase_put(&phrase, " AND NOT (");
+		phrase_key_among(&phrase, net, stage, net->identity_count);
+		phrase_put(&phrase, ")");
 	}
-	stage_phrase_from(&phrase, stage);
-	phrase_put(&phrase, ")");
 	return session_run(target, stage, err);
 }
 
@@ -66,15 +95,17 @@ static int64_t run_update(struct instar_target *target, const struct net *net, c
 	size_t first = sets_key ? 0 : net->identity_count;
 
 	phrase_put(&phrase, "UPDATE ");
-	phrase_table(&phrase, net->table);
-	phrase_put(&phrase, " AS t SET ");
+	stage_phrase_subject(&phrase, net->table, stage);
+	phrase_put(&phrase, " SET ");
 	for (size_t i = first; i < stage->column_count; i++) {
 		phrase_put(&phrase, i > first ? ", " : "");
+		phrase_put(&phrase, phrase.dialect->join ? "t." : "");
 		phrase_name(&phrase, stage->columns[i]->name);
 		phrase_put(&phrase, " = ");
 		stage_phrase_value(&phrase, stage, i);
 	}
-	stage_phrase_from(&phrase, stage);
+	if (!phrase.dialect->join)
+		stage_phrase_from(&phrase, stage);
 	phrase_key_match(&phrase, net, stage);
 	return session_run(target, stage, err);
 }
@@ -208,27 +239,13 @@ static int clear_destination(
 	struct instar_target *target, const struct net *net, const struct instar_stage *move, struct instar_error *err)
 {
 	struct instar_stage keys = start_keyed_stage(target, net, 0);
-	struct phrase phrase = phrase_start(target);
 	size_t count = net->identity_count;
 
 	keys.rows = move->rows;
 	keys.row_count = 1;
 	for (size_t i = 0; i < count; i++)
 		stage_pick(&keys, move->columns[i], move->picks[i]);
-	phrase_put(&phrase, "DELETE FROM ");
-	phrase_table(&phrase, net->table);
-	for (size_t side = 0; side < 2; side++) {
-		phrase_put(&phrase, side ? " AND (" : " WHERE (");
-		phrase_slots(&phrase, net->table, &net->table->key);
-		phrase_put(&phrase, side ? ") NOT IN (SELECT " : ") IN (SELECT ");
-		for (size_t i = 0; i < count; i++) {
-			phrase_put(&phrase, i ? ", " : "");
-			stage_phrase_value(&phrase, &keys, side * count + i);
-		}
-		stage_phrase_from(&phrase, &keys);
-		phrase_put(&phrase, ")");
-	}
-	return session_run(target, &keys, err) < 0 ? -1 : 0;
+	return run_delete(target, net, &keys, err) < 0 ? -1 : 0;
 }
 
 int dml_move(

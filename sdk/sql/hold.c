@@ -47,6 +47,7 @@ int instar_sql_write(struct instar_target *target, const struct instar_target_ta
 	};
 	held->uncertain |= !row->certain;
 	target->held_count++;
+	target->has_written = true;
 
 	size_t bookkeeping = target->held_count * (sizeof(struct instar_row) + sizeof(struct net_entry));
 	return target->held_values.size + bookkeeping < MOST_HELD_BYTES ? 0 : instar_sql_settle(target, err);

@@ -43,6 +43,10 @@ static int64_t run_delete(
 	size_t count = net->identity_count;
 	size_t late = 0;
 
+	if (target->dialect->delete_copies)
+		return session_begin(target, err) < 0
+			? -1
+			: target->dialect->delete_copies(target->connection, net->table, stage, err);
 	phrase_put(&phrase, "DELETE FROM ");
 	phrase_table(&phrase, net->table);
 	phrase_put(&phrase, " WHERE (");

@@ -64,19 +64,22 @@ static void phrase_update(const struct phrase *phrase, const struct instar_match
 	const struct instar_stage *stage, const struct instar_target_column *mark)
 {
 	size_t first = matches->slots.count;
+	const char *alias = phrase->dialect->join ? "t" : NULL;
 
-	phrase_subject(phrase, "UPDATE ", matches->table);
+	phrase_put(phrase, "UPDATE ");
+	stage_phrase_subject(phrase, matches->table, stage);
 	phrase_put(phrase, " SET ");
 	if (mark) {
-		instar_buffer_printf(phrase->sql, "%s = ", phrase_column_of(phrase, NULL, mark->name));
+		instar_buffer_printf(phrase->sql, "%s = ", phrase_column_of(phrase, alias, mark->name));
 		phrase->dialect->literal(phrase->sql, &mark->source_type, "t");
 	}
 	for (size_t i = first; i < stage->column_count; i++) {
 		instar_buffer_printf(phrase->sql, "%s%s = ", i > first ? ", " : "",
-			phrase_column_of(phrase, NULL, stage->columns[i]->name));
+			phrase_column_of(phrase, alias, stage->columns[i]->name));
 		stage_phrase_value(phrase, stage, i);
 	}
-	stage_phrase_from(phrase, stage);
+	if (!phrase->dialect->join)
+		stage_phrase_from(phrase, stage);
 	phrase_joined(phrase, matches, stage);
 }
 
@@ -89,10 +92,15 @@ int64_t instar_sql_amend(struct instar_target *target, const struct instar_match
 
 	if (sets || mark) {
 		phrase_update(&phrase, matches, &stage, mark);
+	} else if (phrase.dialect->join) {
+		phrase_put(&phrase, "DELETE t FROM ");
+		stage_phrase_subject(&phrase, matches->table, &stage);
+		phrase_joined(&phrase, matches, &stage);
 	} else {
 		phrase_subject(&phrase, "DELETE FROM ", matches->table);
 		phrase_among(&phrase, matches, &stage);
 	}
+	target->has_written = true;
 	int64_t changed = session_run(target, &stage, err);
 	instar_arena_free(&target->scratch);
 	return changed;

@@ -19,7 +19,7 @@ void phrase_name(const struct phrase *phrase, const char *name)
 
 void phrase_qualified(const struct phrase *phrase, const char *namespace, const char *name)
 {
-	if (phrase->dialect->default_namespace) {
+	if (namespace || phrase->dialect->default_namespace) {
 		phrase_name(phrase, namespace ? namespace : phrase->dialect->default_namespace);
 		phrase_put(phrase, ".");
 	}
@@ -37,6 +37,14 @@ void phrase_slots(const struct phrase *phrase, const struct instar_target_table 
 		phrase_put(phrase, i ? ", " : "");
 		phrase_name(phrase, instar_target_slot(table, slots->items[i])->name);
 	}
+}
+
+void phrase_text(const struct phrase *phrase, const char *before, const char *text)
+{
+	static const struct instar_type type = { .kind = INSTAR_TEXT };
+
+	phrase_put(phrase, before);
+	phrase->dialect->literal(phrase->sql, &type, text);
 }
 
 const char *phrase_column_of(const struct phrase *phrase, const char *alias, const char *name)

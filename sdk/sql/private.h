@@ -2,7 +2,11 @@
 #ifndef SQL_PRIVATE_H
 #define SQL_PRIVATE_H
 
+#include <instar/json.h>
 #include <instar/sql.h>
+
+/* Starts the name of a table or column that is dropped at the next flush. */
+#define DISCARDED_PREFIX "_instar_old_"
 
 /* A table's rows since it was last settled, in the source's order. */
 struct held_rows {
@@ -19,6 +23,10 @@ struct instar_target {
 	char *owner; /* pipeline/target */
 	char epoch[24];
 	bool in_transaction;
+	bool has_written;       /* rows, since the last flush */
+	json_t *notes;          /* the host's, until the flush; null removes one */
+	json_t *undo;           /* what takes back the DDL since the last flush, in the order of that */
+	unsigned discards;      /* tables and columns so far */
 	struct instar_map held; /* of struct held_rows, by table id */
 	struct instar_arena held_values;
 	size_t held_count;
@@ -40,16 +48,53 @@ void phrase_name(const struct phrase *phrase, const char *name);
 void phrase_qualified(const struct phrase *phrase, const char *namespace, const char *name);
 void phrase_table(const struct phrase *phrase, const struct instar_target_table *table);
 void phrase_slots(const struct phrase *phrase, const struct instar_target_table *table, const struct instar_ids *slots);
+void phrase_text(const struct phrase *phrase, const char *before, const char *text); /* as a literal */
 const char *phrase_column_of(const struct phrase *phrase, const char *alias, const char *name);
 
 /* session.c */
 int session_begin(struct instar_target *target, struct instar_error *err);
 int64_t session_run(struct instar_target *target, const struct instar_stage *stage, struct instar_error *err);
+int session_statement(struct instar_target *target, const char *statement, struct instar_error *err);
+int session_commit(struct instar_target *target, struct instar_error *err); /* without the host's notes */
 int session_savepoint(struct instar_target *target, struct instar_error *err);
 /* Keeps what followed the savepoint if `outcome` is not negative, else undoes it. Returns `outcome`, or -1. */
 int session_resolve(struct instar_target *target, int outcome, struct instar_error *err);
 /* The table in which a copy notes the keys that it has seen. */
 struct instar_target_table session_seen_keys(struct instar_target *target, const struct instar_target_table *table);
+
+/* notes.c */
+int notes_open(struct instar_target *target, struct instar_error *err);
+/* Returns how many notes it changed. `expected` is the value that the note must have, or NULL for any. */
+int64_t notes_update(struct instar_target *target, const char *name, const char *value, const char *expected,
+	struct instar_error *err);
+int notes_write(struct instar_target *target, const char *name, const char *value, struct instar_error *err);
+int notes_write_held(struct instar_target *target, struct instar_error *err);
+/* In `scratch`; NULL if there is none. */
+int notes_read(struct instar_target *target, const char *name, const char **value, struct instar_error *err);
+#define EPOCH_NOTE "epoch"
+#define UNDO_NOTE "undo"
+
+/* undo.c: a transaction over DDL that commits by itself */
+struct undoable {
+	const char *statement;
+	const char *undo;
+	const struct instar_target_table *table; /* whose definition shows whether either has run */
+	bool discards;                           /* that table, or columns of it */
+};
+
+int undo_run(struct instar_target *target, const struct undoable *action, struct instar_error *err);
+/* Commits the open transaction, whose changes to rows `action->undo` takes back. */
+int undo_commit_rows(struct instar_target *target, const struct undoable *action, struct instar_error *err);
+int undo_back_to(struct instar_target *target, size_t depth, struct instar_error *err);
+/* Commits the open transaction, and with it the DDL; then drops what that discarded. */
+int undo_commit(struct instar_target *target, struct instar_error *err);
+/* Ends what the last writer left: drops what a commit discarded, or undoes DDL that none has covered. */
+int undo_recover(struct instar_target *target, struct instar_error *err);
+/* Takes the columns that wait to be dropped out of a described table. */
+void undo_omit_discarded(struct instar_target_table *table);
+
+/* reversible.c */
+int reversible_alter(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err);
 
 /* net.c: the net effect of a run of rows */
 struct net_entry {
@@ -94,6 +139,9 @@ void stage_pick_written(
 	struct instar_stage *stage, const struct instar_target_table *table, const struct instar_value *image);
 void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *stage, size_t index);
 void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage);
+/* The table that a statement changes, as `t`; after the stage, where the dialect joins them. */
+void stage_phrase_subject(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
 int stage_insert(struct instar_target *target, const struct instar_target_table *table,
 	const struct instar_stage *stage, struct instar_error *err);
 void stage_phrase_insert(
@@ -111,5 +159,10 @@ enum {
 /* A step's statements, in the phrase's arena; the list ends with NULL. `clearing` retypes a column to all NULL. */
 void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 	const struct instar_target_table *seen_keys, bool clearing, const char *statements[MOST_STATEMENTS + 1]);
+/* For a step that is one statement, or none, and needs no seen keys. */
+const char *ddl_statement(struct instar_target *target, struct instar_step step);
+/* The index that a sweep needs on the seen keys. */
+struct instar_target_index ddl_sweep_index(struct instar_arena *arena, const struct instar_target_table *table,
+	const struct instar_target_table *seen_keys);
 
 #endif

@@ -1,7 +1,6 @@
-/* session.c - a target's transaction, and the host's notes that commit with it
+/* session.c - a target's connection and its transaction
  *
- * The notes lie in _instar_state. One of them, the epoch, is the engine's own: each writer stores a new one when it
- * opens, and can commit only while that is still there. */
+ * Each writer stores a new epoch among the notes when it opens, and can commit only while that is still there. */
 #include "private.h"
 
 #include <inttypes.h>
@@ -10,9 +9,6 @@
 #include <string.h>
 #include <sys/random.h>
 #include <xxhash.h>
-
-#define STATE_TABLE "_instar_state"
-#define EPOCH_NOTE "epoch"
 
 static int run_text(struct instar_target *target, const char *sql, struct instar_error *err)
 {
@@ -32,6 +28,15 @@ int64_t session_run(struct instar_target *target, const struct instar_stage *sta
 	if (session_begin(target, err) < 0)
 		return -1;
 	return target->dialect->run(target->connection, instar_buffer_text(&target->sql), stage, err);
+}
+
+int session_statement(struct instar_target *target, const char *statement, struct instar_error *err)
+{
+	if (session_begin(target, err) < 0)
+		return -1;
+	if (run_text(target, statement, err) == 0)
+		return 0;
+	return instar_detail(err, "%s%sThe target refused: %.1000s", err->detail, err->detail[0] ? " " : "", statement);
 }
 
 int session_savepoint(struct instar_target *target, struct instar_error *err)
@@ -68,79 +73,10 @@ struct instar_target_table session_seen_keys(struct instar_target *target, const
 	return seen;
 }
 
-static void phrase_text(const struct phrase *phrase, const char *before, const char *text)
+int session_commit(struct instar_target *target, struct instar_error *err)
 {
-	static const struct instar_type type = { .kind = INSTAR_TEXT };
+	int64_t own = notes_update(target, EPOCH_NOTE, target->epoch, target->epoch, err);
 
-	phrase_put(phrase, before);
-	phrase->dialect->literal(phrase->sql, &type, text);
-}
-
-static struct phrase start_on_state(struct instar_target *target, const char *verb)
-{
-	struct phrase phrase = phrase_start(target);
-
-	phrase_put(&phrase, verb);
-	phrase_qualified(&phrase, NULL, STATE_TABLE);
-	return phrase;
-}
-
-/* Returns how many notes it changed. `expected` is the value that the note must have, or NULL for any. */
-static int64_t update_note(struct instar_target *target, const char *name, const char *value, const char *expected,
-	struct instar_error *err)
-{
-	struct phrase phrase = start_on_state(target, value ? "UPDATE " : "DELETE FROM ");
-
-	if (value)
-		phrase_text(&phrase, " SET value = ", value);
-	phrase_text(&phrase, " WHERE owner = ", target->owner);
-	phrase_text(&phrase, " AND name = ", name);
-	if (expected)
-		phrase_text(&phrase, " AND value = ", expected);
-	return session_run(target, NULL, err);
-}
-
-int instar_sql_save(struct instar_target *target, const char *name, const char *value, struct instar_error *err)
-{
-	int64_t changed = update_note(target, name, value, NULL, err);
-
-	if (changed != 0 || !value)
-		return changed < 0 ? -1 : 0;
-	struct phrase phrase = start_on_state(target, "INSERT INTO ");
-	phrase_text(&phrase, " (owner, name, value) VALUES (", target->owner);
-	phrase_text(&phrase, ", ", name);
-	phrase_text(&phrase, ", ", value);
-	phrase_put(&phrase, ")");
-	return session_run(target, NULL, err) < 0 ? -1 : 0;
-}
-
-int instar_sql_load(
-	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err)
-{
-	struct phrase phrase = start_on_state(target, "SELECT name, value FROM ");
-	struct instar_sql_result result;
-
-	phrase_text(&phrase, " WHERE owner = ", target->owner);
-	phrase_text(&phrase, " AND name <> ", EPOCH_NOTE);
-	if (target->dialect->query(target->connection, instar_buffer_text(&target->sql), arena, &result, err) < 0)
-		return -1;
-	notes->count = result.row_count;
-	notes->names = INSTAR_NEW(arena, const char *, notes->count);
-	notes->values = INSTAR_NEW(arena, const char *, notes->count);
-	for (size_t i = 0; i < notes->count; i++) {
-		notes->names[i] = result.cells[2 * i];
-		notes->values[i] = result.cells[2 * i + 1];
-	}
-	return 0;
-}
-
-int instar_sql_flush(struct instar_target *target, struct instar_error *err)
-{
-	if (instar_sql_settle(target, err) < 0)
-		return -1;
-	if (!target->in_transaction)
-		return 0;
-	int64_t own = update_note(target, EPOCH_NOTE, target->epoch, target->epoch, err);
 	if (own < 0)
 		return -1;
 	if (own == 0) {
@@ -151,23 +87,14 @@ int instar_sql_flush(struct instar_target *target, struct instar_error *err)
 	return run_text(target, "COMMIT", err);
 }
 
-static int create_state(struct instar_target *target, struct instar_error *err)
+int instar_sql_flush(struct instar_target *target, struct instar_error *err)
 {
-	struct instar_target_table *existing;
-	const char *text = target->dialect->text_type;
-
-	if (instar_sql_describe(target, &target->scratch, NULL, STATE_TABLE, &existing, err) < 0)
+	if (instar_sql_settle(target, err) < 0 || notes_write_held(target, err) < 0)
 		return -1;
-	if (existing)
-		return 0;
-	start_on_state(target, "CREATE TABLE ");
-	instar_buffer_printf(&target->sql,
-		" (owner %s NOT NULL, name %s NOT NULL, value %s NOT NULL, PRIMARY KEY (owner, name))", text, text,
-		text);
-	if (session_run(target, NULL, err) >= 0)
-		return 0;
-	err->kind = INSTAR_RETRY; /* another writer may be creating it too */
-	return -1;
+	target->has_written = false;
+	if (json_array_size(target->undo))
+		return undo_commit(target, err);
+	return target->in_transaction ? session_commit(target, err) : 0;
 }
 
 int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_connection *connection,
@@ -178,6 +105,8 @@ int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_conn
 
 	target->dialect = dialect;
 	target->connection = connection;
+	target->notes = json_object();
+	target->undo = json_array();
 	target->owner =
 		instar_strdup(instar_arena_printf(&target->scratch, "%s/%s", options->pipeline, options->target));
 	if (getrandom(&epoch, sizeof(epoch), 0) < 0) {
@@ -185,8 +114,8 @@ int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_conn
 		goto failed;
 	}
 	snprintf(target->epoch, sizeof(target->epoch), "%016" PRIx64, epoch);
-	if (create_state(target, err) < 0 || instar_sql_save(target, EPOCH_NOTE, target->epoch, err) < 0 ||
-		instar_sql_flush(target, err) < 0)
+	if (notes_open(target, err) < 0 || notes_write(target, EPOCH_NOTE, target->epoch, err) < 0 ||
+		session_commit(target, err) < 0 || (dialect->definition && undo_recover(target, err) < 0))
 		goto failed;
 	*opened = target;
 	return 0;
@@ -195,8 +124,21 @@ failed:
 	return -1;
 }
 
+const struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target)
+{
+	return target->connection;
+}
+
 void instar_sql_close(struct instar_target *target)
 {
+	struct instar_error ignored;
+
+	/* The next writer would do this too, but an operator may look first. */
+	target->in_transaction = false;
+	if (json_array_size(target->undo) && run_text(target, "ROLLBACK", &ignored) == 0)
+		undo_recover(target, &ignored);
+	json_decref(target->undo);
+	json_decref(target->notes);
 	target->dialect->close(target->connection);
 	for (size_t i = 0; i < target->held.count; i++) {
 		struct held_rows *held = target->held.entries[i].value;
@@ -219,10 +161,11 @@ int instar_sql_describe(struct instar_target *target, struct instar_arena *arena
 	if (dialect->describe(target->connection, arena, namespace ? namespace : dialect->default_namespace, name,
 		    table, err) < 0)
 		return -1;
-	if (*table) {
-		(*table)->namespace = namespace;
-		(*table)->name = name;
-	}
+	if (!*table)
+		return 0;
+	(*table)->namespace = namespace;
+	(*table)->name = name;
+	undo_omit_discarded(*table);
 	return 0;
 }
 

@@ -43,6 +43,17 @@ void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *s
 	phrase->dialect->stage(phrase->sql, stage->column_count);
 }
 
+void stage_phrase_subject(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
+{
+	if (phrase->dialect->join) {
+		phrase->dialect->stage(phrase->sql, stage->column_count);
+		phrase_put(phrase, phrase->dialect->join);
+	}
+	phrase_table(phrase, table);
+	phrase_put(phrase, " AS t");
+}
+
 static void phrase_into(
 	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
 {

@@ -1,6 +1,8 @@
 /* moment_fits.c - whether a column of dates, times or intervals holds a value exactly */
 #include "moment.h"
 
+#include <instar/value.h>
+
 enum {
 	FIRST_YEAR_BC = 4713,
 	LAST_DATE_YEAR = 5874897,
@@ -38,6 +40,14 @@ static bool date_fits(const struct moment *moment, enum instar_kind column)
 	if (moment->year < 1 || moment->year > (moment->before_christ ? FIRST_YEAR_BC : last_year))
 		return false;
 	return moment->month >= 1 && moment->month <= 12 && moment->day >= 1 && moment->day <= days_in_month(moment);
+}
+
+bool instar_value_is_on_calendar(const struct instar_type *type, const struct instar_value *value)
+{
+	struct moment moment;
+
+	return instar_moment_parse(type->kind, scan_value(value), &moment) &&
+		(moment.infinite || date_fits(&moment, type->kind));
 }
 
 static bool time_fits(const struct moment *moment, int64_t fraction, const struct instar_type *column)

@@ -55,6 +55,8 @@ static int take_event(struct writer *writer, const struct instar_event *event, s
 		return 0;
 	writer->checkpoint.place.offset = end;
 	instar_arena_free(&writer->scratch);
+	if (writer->has_altered && progress_part_rows_from_ddl(writer, err) < 0)
+		return -1;
 	return writer->checkpoint.gate ? progress_hold(writer, err) : 0;
 }
 

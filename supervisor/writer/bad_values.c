@@ -14,13 +14,13 @@ static const char *const rejected_columns[] = { "id", "source_table", "position"
 static bool is_bad(const struct bound_table *bound, const struct instar_value *image, size_t position)
 {
 	const struct instar_target_column *column = &bound->shape->columns[position];
+	const struct column_limit *limit = &bound->limits[position];
+	const struct instar_value *value = &image[position];
 
-	if (!bound->limits[position] || image[position].state == INSTAR_UNCHANGED)
-		return false;
-	if (image[position].state == INSTAR_NULL)
-		return instar_target_column_refuses_null(column);
-	return bound->limits[position] != &column->source_type &&
-		!instar_value_fits(&column->source_type, &image[position], bound->limits[position]);
+	if (value->state != INSTAR_PRESENT)
+		return value->state == INSTAR_NULL && limit->refuses_null;
+	return (limit->type && !instar_value_fits(&column->source_type, value, limit->type)) ||
+		(limit->test && !limit->test(column, value));
 }
 
 /* Returns the first column whose bad value stands, or NULL. With `nulling`, those that can be are made NULL. */
@@ -42,14 +42,16 @@ static const struct instar_target_column *screen(
 	return NULL;
 }
 
-static int open_rejected(struct writer *writer, struct instar_error *err)
+int bad_values_open(struct writer *writer, struct instar_error *err)
 {
 	static const struct instar_type text = { .kind = INSTAR_TEXT };
 	static uint32_t key_slot = 1;
 	struct instar_arena *arena = &writer->rejected_arena;
-	struct instar_target_table *table = INSTAR_NEW(arena, struct instar_target_table, 1);
 	struct instar_target_table *existing;
 
+	if (writer->config->on_bad_value != BAD_VALUE_SET_ASIDE || writer->plugin->abilities->is_log)
+		return 0;
+	struct instar_target_table *table = INSTAR_NEW(arena, struct instar_target_table, 1);
 	*table = (struct instar_target_table){
 		.id = UINT64_MAX,
 		.name = REJECTED_TABLE,
@@ -60,7 +62,7 @@ static int open_rejected(struct writer *writer, struct instar_error *err)
 	for (uint32_t i = 0; i < table->column_count; i++) {
 		table->columns[i] = (struct instar_target_column){ .slot = i + 1,
 			.name = rejected_columns[i],
-			.type = writer->plugin->type_for(arena, NULL, &text),
+			.type = writer->plugin->type_for(writer->target, arena, NULL, &text),
 			.role = INSTAR_FOLLOWING };
 	}
 	writer->rejected = table;
@@ -105,8 +107,6 @@ static int set_aside(struct writer *writer, const struct bound_table *bound, con
 	struct instar_buffer data = { 0 };
 	char position[INSTAR_POSITION_SIZE];
 
-	if (!writer->rejected && open_rejected(writer, err) < 0)
-		return -1;
 	instar_position_text(&writer->origin, position);
 	put_row(&data, bound->shape, row->after);
 	const struct instar_value values[] = { instar_value_of(id_of(writer, bound->shape, row->after, position)),

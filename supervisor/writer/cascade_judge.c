@@ -40,18 +40,28 @@ static bool is_alike(const struct writer *writer, uint64_t table_id)
 	return instar_same(writer->plugin->abilities->engine, catalog_table(&writer->catalog, table_id)->engine);
 }
 
+/* A value that fails a test never arrives, so none is missing unless `on_bad_value` passes over it. */
+static bool may_lack_values(
+	const struct writer *writer, const struct bound_table *bound, const struct instar_target_column *column)
+{
+	const struct column_limit *limit = bound->limits ? &bound->limits[column - bound->shape->columns] : NULL;
+
+	return limit &&
+		(limit->refuses_null || limit->type || (limit->test && writer->config->on_bad_value != BAD_VALUE_HALT));
+}
+
 /* Whether the target holds every value of these columns, and compares them no more loosely than the source. */
 static bool has_columns(struct writer *writer, const struct bound_table *bound, const struct instar_ids *ids)
 {
 	for (size_t i = 0; i < ids->count; i++) {
 		const struct instar_target_column *column = cascade_column(bound->shape, ids->items[i]);
 
-		if (!column || (bound->limits && bound->limits[column - bound->shape->columns]))
+		if (!column || may_lack_values(writer, bound, column))
 			return false;
 		if (column->source_type.kind == INSTAR_TEXT && is_alike(writer, bound->shape->id) &&
 			!instar_same(column->type,
-				writer->plugin->type_for(
-					&writer->scratch, writer->plugin->abilities->engine, &column->source_type)))
+				writer->plugin->type_for(writer->target, &writer->scratch,
+					writer->plugin->abilities->engine, &column->source_type)))
 			return false;
 	}
 	return true;

@@ -8,6 +8,7 @@ struct meeting {
 	struct table_version **versions; /* each table's next */
 	const struct table_job *first;   /* that policies apply to, or NULL */
 	bool destroys;
+	bool concerns_target;
 };
 
 static void read_tables(struct writer *writer, struct meeting *meeting)
@@ -31,6 +32,8 @@ static void read_tables(struct writer *writer, struct meeting *meeting)
 		job->is_ddl = instar_json_flag(entry, "ddl") &&
 			(!instar_table_is_visible(change->before) || tables_follows(writer, change->before)) &&
 			(!instar_table_is_visible(change->after) || tables_follows(writer, change->after));
+		meeting->concerns_target |=
+			tables_follows(writer, change->before) || tables_follows(writer, change->after);
 		if (!job->is_ddl)
 			continue;
 		meeting->first = meeting->first ? meeting->first : job;
@@ -123,7 +126,8 @@ static int follow(struct writer *writer, struct meeting *meeting, struct instar_
 
 	if (meeting->first && ask_verdict(writer, meeting, &verdict, &is_gated, err) < 0)
 		return -1;
-	if (tables_settle(writer, err) < 0)
+	if (tables_settle(writer, err) < 0 ||
+		(meeting->concerns_target && progress_part_rows_from_ddl(writer, err) < 0))
 		return -1;
 	writer->failed_change = meeting->id;
 	writer->failed_verdict = verdict;

@@ -11,6 +11,12 @@ static bool holds_state(const struct writer *writer, const struct instar_binding
 	return binding->exists && !writer->plugin->abilities->is_log && binding->write_mode != INSTAR_APPEND;
 }
 
+static int run_step(struct writer *writer, enum instar_step_kind kind, const struct instar_target_table *table,
+	struct instar_error *err)
+{
+	return progress_part_rows_from_ddl(writer, err) < 0 ? -1 : tables_run_step(writer, kind, table, err);
+}
+
 static int begin(
 	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
 {
@@ -35,8 +41,8 @@ static int begin(
 	draft->copied |= instar_table_is_keyed(source);
 	draft->table.tracks_keys = replaces && has_rows && !draft->keeps_rows;
 	if ((draft->table.tracks_keys || was_tracking) &&
-		tables_run_step(writer, draft->table.tracks_keys ? INSTAR_TRACK_KEYS : INSTAR_FORGET_KEYS,
-			&draft->table, err) < 0)
+		run_step(writer, draft->table.tracks_keys ? INSTAR_TRACK_KEYS : INSTAR_FORGET_KEYS, &draft->table,
+			err) < 0)
 		return -1;
 	if (tables_store(writer, draft, err) < 0)
 		return -1;
@@ -50,7 +56,7 @@ static int start_again(struct writer *writer, const struct bound_table *bound, s
 
 	log_line("%s: target %s: a chunk of %s is gone or damaged; the table is copied again",
 		writer->worker->pipeline->name, writer->config->name, draft->source_name);
-	if (draft->table.tracks_keys && tables_run_step(writer, INSTAR_FORGET_KEYS, &draft->table, err) < 0)
+	if (draft->table.tracks_keys && run_step(writer, INSTAR_FORGET_KEYS, &draft->table, err) < 0)
 		return -1;
 	instar_binding_require(draft, draft->need);
 	return tables_store(writer, draft, err);
@@ -94,6 +100,8 @@ static int take_chunk(
 	if (!instar_table_is_keyed(source) && holds_state(writer, bound->binding) &&
 		tables_run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
 		rc = -1;
+	/* That changes no shape, and commits with the rows. */
+	writer->has_altered = false;
 	if (rc > 0 && !instar_table_is_keyed(source) && ghosts_announce(writer, bound, err) < 0)
 		rc = -1;
 	if (rc > 0 && event->count)
@@ -119,6 +127,8 @@ static int end(struct writer *writer, struct bound_table *bound, struct instar_e
 			&planner, &plan, (struct instar_step){ .kind = INSTAR_SWEEP, .table = &binding->table });
 	if (binding->exists)
 		instar_plan_steps(&planner, &binding->table, &draft->table, false, &plan);
+	if (plan.step_count && progress_part_rows_from_ddl(writer, err) < 0)
+		return -1;
 	writer->must_commit = true;
 	if (tables_alter(writer, &plan, err) < 0 || ghosts_record(writer, draft, err) < 0)
 		return -1;

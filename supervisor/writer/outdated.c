@@ -99,7 +99,9 @@ int outdated_report(struct writer *writer, const struct bound_table *bound, cons
 		return 0;
 	log_line("%s: target %s: cannot follow a cascade to %s; the table is copied again",
 		writer->worker->pipeline->name, writer->config->name, draft->source_name);
+	if (progress_part_rows_from_ddl(writer, err) < 0)
+		return -1;
 	int rc = need == INSTAR_NEED_ROWS ? require_rows(writer, source, err)
 					  : require_columns(writer, bound->binding, err);
-	return rc < 0 ? failure_blame(source->id, err) : 0;
+	return rc < 0 ? failure_blame(source->id, err) : progress_part_rows_from_ddl(writer, err);
 }

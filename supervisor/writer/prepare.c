@@ -35,7 +35,8 @@ static void find_limits(struct writer *writer, struct bound_table *bound, const 
 	const struct instar_target_table *described)
 {
 	const struct instar_target_table *shape = bound->shape;
-	const struct instar_type **limits = INSTAR_NEW(&bound->arena, const struct instar_type *, shape->column_count);
+	const struct instar_writer *plugin = writer->plugin;
+	struct column_limit *limits = INSTAR_NEW(&bound->arena, struct column_limit, shape->column_count);
 
 	/* An observed table has the described columns, in their order. */
 	for (size_t i = 0; i < shape->column_count; i++) {
@@ -43,16 +44,19 @@ static void find_limits(struct writer *writer, struct bound_table *bound, const 
 
 		if (column->role != INSTAR_FOLLOWING)
 			continue;
-		bool refuses_null =
-			instar_target_column_refuses_null(column) && source->columns[bound->positions[i]].nullable;
-		bool holds_all =
-			instar_same(column->type,
-				writer->plugin->type_for(&writer->scratch, source->engine, &column->source_type)) ||
+		const char *usual =
+			plugin->type_for(writer->target, &writer->scratch, source->engine, &column->source_type);
+		bool is_wide_enough = instar_same(column->type, usual) ||
 			instar_type_compare(&column->source_type, &described->columns[i].holds) <= INSTAR_WIDER_TYPE;
-		if (holds_all && !refuses_null)
-			continue;
-		limits[i] = holds_all ? &column->source_type : &described->columns[i].holds;
-		bound->limits = limits;
+
+		limits[i] = (struct column_limit){
+			.refuses_null = instar_target_column_refuses_null(column) &&
+				source->columns[bound->positions[i]].nullable,
+			.type = is_wide_enough ? NULL : &described->columns[i].holds,
+			.test = plugin->test_for ? plugin->test_for(source->engine, column) : NULL,
+		};
+		if (limits[i].refuses_null || limits[i].type || limits[i].test)
+			bound->limits = limits;
 	}
 }
 

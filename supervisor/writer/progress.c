@@ -107,6 +107,7 @@ int progress_commit(struct writer *writer, struct instar_error *err)
 	bool has_moved = place_is_after(writer->checkpoint.place, writer->committed.place);
 
 	writer->must_commit = false;
+	writer->has_altered = false;
 	if (writer->is_dirty || writer->unsaved_bytes >= MOST_UNSAVED_BYTES) {
 		if (tables_settle(writer, err) < 0 || save_checkpoint(writer, err) < 0 ||
 			writer->plugin->flush(writer->target, err) < 0)
@@ -119,6 +120,13 @@ int progress_commit(struct writer *writer, struct instar_error *err)
 	}
 	writer->committed = writer->checkpoint;
 	return progress_report(writer, err);
+}
+
+int progress_part_rows_from_ddl(struct writer *writer, struct instar_error *err)
+{
+	if (writer->plugin->abilities->atomicity != INSTAR_ATOMIC_BETWEEN_DDL || !writer->is_dirty)
+		return 0;
+	return progress_commit(writer, err);
 }
 
 json_t *progress_facts(const struct writer *writer)

@@ -157,11 +157,14 @@ int startup_run(struct writer *writer, struct instar_error *err)
 	if (inflow_open(&writer->in, worker->pipeline->name, err) < 0 ||
 		writer->plugin->open(&options, &writer->target, err) < 0)
 		return -1;
+	if (writer->plugin->abilities_of)
+		worker->plugin.writer.abilities = writer->plugin->abilities_of(writer->target);
 	if (load_notes(writer, err) < 0 || find_place(writer, err) < 0 ||
 		catalog_load(&writer->catalog, worker, writer->checkpoint.change_id, err) < 0)
 		return -1;
 	resync_reach(writer);
-	if (startup_review_tables(writer, err) < 0 || progress_commit(writer, err) < 0)
+	if (bad_values_open(writer, err) < 0 || startup_review_tables(writer, err) < 0 ||
+		progress_commit(writer, err) < 0)
 		return -1;
 	writer->is_started = true;
 	return progress_report(writer, err);

@@ -7,7 +7,11 @@
 struct instar_planner tables_planner(struct writer *writer, int64_t time)
 {
 	return (struct instar_planner){
-		.arena = &writer->scratch, .writer = writer->plugin, .rules = &writer->config->rules, .time = time
+		.arena = &writer->scratch,
+		.writer = writer->plugin,
+		.target = writer->target,
+		.rules = &writer->config->rules,
+		.time = time,
 	};
 }
 
@@ -120,6 +124,7 @@ int tables_alter(struct writer *writer, const struct instar_plan *plan, struct i
 	progress_touch(writer);
 	/* Locks are let go of soon, and some changes cannot be used before they commit. */
 	writer->must_commit = true;
+	writer->has_altered = true;
 	if (tables_settle(writer, err) < 0 || writer->plugin->alter(writer->target, plan, err) < 0)
 		return -1;
 	writer->can_commit = false;

@@ -21,6 +21,13 @@ struct checkpoint {
 	uint64_t last_applied; /* change */
 };
 
+/* What a value must pass on its way to a column. */
+struct column_limit {
+	bool refuses_null;
+	const struct instar_type *type; /* or NULL */
+	instar_value_test test;         /* or NULL */
+};
+
 /* A binding, and what it takes to write rows by it. */
 struct bound_table {
 	struct instar_arena arena;
@@ -29,8 +36,8 @@ struct bound_table {
 
 	/* Set by prepare_table(). */
 	const struct instar_target_table *shape;
-	size_t *positions;                 /* of each following column in the source's rows */
-	const struct instar_type **limits; /* of each column that may not hold every value; NULL if there is none */
+	size_t *positions;           /* of each following column in the source's rows */
+	struct column_limit *limits; /* of each column; NULL if they all hold every value */
 };
 
 struct inflow {
@@ -62,6 +69,7 @@ struct writer {
 	bool is_dirty;
 	int64_t dirty_since;
 	bool must_commit; /* at the end of this source transaction */
+	bool has_altered; /* since the last commit */
 	bool can_commit;  /* after a failure, what came before it is intact */
 	bool is_started;
 	bool is_held;
@@ -139,6 +147,8 @@ void resync_forget(struct writer *writer);
 /* progress.c: commits, and reports of them */
 void progress_touch(struct writer *writer);
 int progress_commit(struct writer *writer, struct instar_error *err);
+/* Before and after DDL: commits, also inside a source transaction, if the target cannot have rows and DDL in one. */
+int progress_part_rows_from_ddl(struct writer *writer, struct instar_error *err);
 int progress_report(struct writer *writer, struct instar_error *err);
 json_t *progress_facts(const struct writer *writer);
 /* Waits, having committed, for as long as the supervisor holds this target back. */
@@ -224,6 +234,7 @@ void rows_mark_history(
 const char *rows_op_name(enum instar_op op);
 
 /* bad_values.c */
+int bad_values_open(struct writer *writer, struct instar_error *err); /* the table for rows that are set aside */
 /* Deals with the values that a table cannot hold. Returns 1 if what is left of the row is to be written, else 0. */
 int bad_values_screen(struct writer *writer, const struct bound_table *bound, struct instar_row *row,
 	struct instar_value *before, struct instar_value *after, struct instar_error *err);

@@ -86,6 +86,8 @@ static const char *step_in_words(struct instar_arena *arena, const struct instar
 		return "empty table";
 	case INSTAR_REBUILD_TABLE:
 		return "rebuild table";
+	case INSTAR_RESHAPE_TABLE:
+		return "alter table";
 	case INSTAR_ADD_COLUMN:
 		return instar_arena_printf(arena, "add `%s`%s", column->name, column->fill ? ", filled" : "");
 	case INSTAR_DROP_COLUMN:

@@ -131,7 +131,7 @@ static void print_types(struct instar_arena *arena, const struct loaded_plugin *
 	for (size_t row = 0; row < INSTAR_COUNT(kinds); row++) {
 		printf("\n| %s |", kinds[row].title);
 		for (size_t i = 0; i < count; i++)
-			printf(" `%s` |", targets[i].writer.type_for(arena, NULL, &kinds[row].type));
+			printf(" `%s` |", targets[i].writer.type_for(NULL, arena, NULL, &kinds[row].type));
 	}
 	putchar('\n');
 }

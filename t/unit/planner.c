@@ -16,15 +16,17 @@
 	}
 #define ARCHIVED "`age_archived_20260102030405`"
 
-static const char *native_type(struct instar_arena *arena, const char *engine, const struct instar_type *type)
+static const char *native_type(const struct instar_target *target, struct instar_arena *arena, const char *engine,
+	const struct instar_type *type)
 {
+	(void)target;
 	(void)arena;
 	(void)engine;
 	return type->native ? type->native : "portable";
 }
 
 static const struct instar_writer altering = {
-	.abilities = &(const struct instar_abilities){ .max_name_length = 30, .alters_in_place = true },
+	.abilities = &(const struct instar_abilities){ .max_name_length = 30, .alteration = INSTAR_STEP_BY_STEP },
 	.type_for = native_type,
 };
 

@@ -144,6 +144,7 @@ static const struct instar_dialect dialect = {
 	.default_namespace = POSTGRES_DEFAULT_SCHEMA,
 	.begin = "BEGIN",
 	.truncate = "TRUNCATE ",
+	.key_type = "text",
 	.text_type = "text",
 	.now = "now()",
 	.random_uuid = "gen_random_uuid()",
@@ -198,7 +199,7 @@ static const struct instar_abilities abilities = {
 	.natural_case = INSTAR_CASE_LOWER,
 	.max_name_length = 63,
 	.has_namespaces = true,
-	.alters_in_place = true,
+	.alteration = INSTAR_STEP_BY_STEP,
 	.defers_keys = true,
 };
 
@@ -209,5 +210,6 @@ const struct instar_writer postgres_writer = {
 	.open = open_target,
 	.type_for = pg_type_for,
 	.render = render,
+	.test_for = pg_test_for,
 	INSTAR_SQL_CALLBACKS,
 };

@@ -40,6 +40,7 @@ struct instar_binding {
 struct instar_planner {
 	struct instar_arena *arena;
 	const struct instar_writer *writer;
+	const struct instar_target *target; /* for type_for(); or NULL */
 	const struct instar_rules *rules;
 	int64_t time;    /* of the change on the source */
 	bool is_by_hand; /* others run the steps, and no `definitions` are followed */

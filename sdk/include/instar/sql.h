@@ -26,13 +26,15 @@ struct instar_sql_result {
 
 struct instar_dialect {
 	char quote;
-	const char *default_namespace; /* NULL where there are none */
+	const char *default_namespace; /* NULL where a table needs none */
 	const char *begin;
 	const char *truncate; /* followed by the table */
+	const char *key_type; /* for short text that is compared exactly */
 	const char *text_type;
 	const char *now;           /* as a default; NULL if there is none */
 	const char *random_uuid;   /* likewise */
 	const char *const *row_id; /* hidden columns that tell equal rows apart; ends with NULL */
+	const char *join; /* as in UPDATE s JOIN t SET and DELETE t FROM s JOIN t; NULL for UPDATE t SET ... FROM s */
 	const char *filler_column; /* defined in a table that has no other; NULL if it needs none */
 
 	void (*literal)(struct instar_buffer *sql, const struct instar_type *type, const char *value);
@@ -70,11 +72,28 @@ struct instar_dialect {
 	/* The statements that restore what others have attached to a table, which a rebuild would lose. */
 	int (*attachments)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *name,
 		struct instar_sql_result *statements, struct instar_error *err);
+	/* Appends the one statement of a step that it spells in its own way, or returns false. It must for
+	 * INSTAR_RESHAPE_TABLE. An index that it cannot have is no statement. */
+	bool (*statement)(struct instar_buffer *sql, const struct instar_step *step);
+	/* Appends AND and a condition, if `=` on this key column could take two of the source's keys for one. */
+	void (*tell_keys_apart)(struct instar_buffer *sql, const char *left, const char *right,
+		const struct instar_target_column *column);
+	/* Instead of `row_id` and same(): deletes copies of each row of the stage, whose last two columns are its
+	 * number and how many. A late column also matches NULL, after the rows that match exactly. Returns how many
+	 * went. */
+	int64_t (*delete_copies)(struct instar_sql_connection *connection, const struct instar_target_table *table,
+		const struct instar_stage *stage, struct instar_error *err);
+	/* Only where DDL commits by itself, and the engine is to undo it: text that any DDL on the table changes, and
+	 * nothing else does; empty if there is no such table. open() must have ended any earlier writer's statements.
+	 */
+	int (*definition)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
+		const char *name, const char **text, struct instar_error *err);
 };
 
 /* Owns the connection from here on, also on failure. */
 int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_connection *connection,
 	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err);
+const struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target);
 void instar_sql_close(struct instar_target *target);
 int instar_sql_load(
 	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err);

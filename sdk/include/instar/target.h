@@ -59,6 +59,7 @@ enum instar_step_kind {
 	INSTAR_RENAME_TABLE,
 	INSTAR_EMPTY_TABLE,   /* where the table has a deleted mark, sets that */
 	INSTAR_REBUILD_TABLE, /* into the new shape, carrying rows over by slot; the indexes go */
+	INSTAR_RESHAPE_TABLE, /* columns, their order and the key, at once and by slot; no fills */
 	INSTAR_ADD_COLUMN,    /* with its fill, default and NOT NULL */
 	INSTAR_DROP_COLUMN,
 	INSTAR_RENAME_COLUMN,
@@ -77,7 +78,7 @@ enum instar_step_kind {
 struct instar_step {
 	enum instar_step_kind kind;
 	const struct instar_target_table *table;   /* under the name that it has when the step runs */
-	const struct instar_target_table *into;    /* RENAME_TABLE and REBUILD_TABLE */
+	const struct instar_target_table *into;    /* RENAME_TABLE, REBUILD_TABLE and RESHAPE_TABLE */
 	const struct instar_target_column *column; /* as it is after the step; DROP_COLUMN: before */
 	const char *old_name;                      /* RENAME_COLUMN */
 	const struct instar_target_index *index;

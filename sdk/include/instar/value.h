@@ -23,6 +23,9 @@ void instar_value_bytes(struct instar_buffer *out, const struct instar_value *va
 bool instar_value_fits(
 	const struct instar_type *type, const struct instar_value *value, const struct instar_type *column);
 
+/* Whether a present date or timestamp names a day that the calendar has, unlike 0000-00-00, or is infinite. */
+bool instar_value_is_on_calendar(const struct instar_type *type, const struct instar_value *value);
+
 void instar_json_string(struct instar_buffer *out, const char *text, size_t length); /* quoted and escaped */
 
 #define INSTAR_TIME_SIZE 40

@@ -1,7 +1,8 @@
 /* writer.h - a connector's side of a target
  *
  * The host decides everything: it plans the steps, and hands over rows in the target table's own shape. Whatever
- * alter(), announce(), write() and save() do becomes durable together, at flush(), or not at all. */
+ * alter(), announce(), write() and save() do becomes durable together, at flush(), or not at all. A target
+ * that is INSTAR_ATOMIC_BETWEEN_DDL gets no rows between one flush() and the next if a table's shape changes there. */
 #ifndef INSTAR_WRITER_H
 #define INSTAR_WRITER_H
 
@@ -25,14 +26,23 @@ enum instar_atomicity {
 	INSTAR_ATOMIC_EVENT,
 };
 
+/* How a column's type, default or NOT NULL is changed, or the key. */
+enum instar_alteration {
+	INSTAR_BY_REBUILDING,
+	INSTAR_STEP_BY_STEP,
+	INSTAR_ALL_AT_ONCE, /* by INSTAR_RESHAPE_TABLE, which also keeps columns in the source's order */
+};
+
 struct instar_abilities {
 	const char *engine; /* a source of the same engine gets its own types back */
 	enum instar_atomicity atomicity;
 	enum instar_case natural_case;
-	size_t max_name_length; /* in bytes; 0 for no limit */
+	enum instar_alteration alteration;
+	size_t max_name_length; /* 0 for no limit */
+	bool counts_characters; /* of a name, not its bytes */
 	bool has_namespaces;
-	bool ignores_case;    /* two names that differ in ASCII case are one */
-	bool alters_in_place; /* a column's type, default and NOT NULL, and the key; else the table is rebuilt */
+	bool ignores_case;        /* two names that differ in ASCII case are one */
+	bool ignores_column_case; /* even if it tells those of tables apart */
 	bool defers_keys;
 	/* It records events and holds no tables: it gets announce() and never alter(), and cannot use an unchanged
 	 * value. Namespaces are always named. */
@@ -52,6 +62,9 @@ struct instar_notes {
 	const char **values;
 	size_t count;
 };
+
+/* Whether the column holds a present value of its `source_type`. */
+typedef bool (*instar_value_test)(const struct instar_target_column *column, const struct instar_value *value);
 
 struct instar_writer {
 	uint32_t size;
@@ -81,8 +94,10 @@ struct instar_writer {
 
 	/* The rest is for a target that holds tables. */
 
-	/* The narrowest type that holds every value of a type of that engine. Pure. */
-	const char *(*type_for)(struct instar_arena *arena, const char *engine, const struct instar_type *type);
+	/* The narrowest type that holds every value of a type of that engine, but for those that test_for() finds. It
+	 * asks the server nothing. With no `target`, the answer is for a typical one. */
+	const char *(*type_for)(const struct instar_target *target, struct instar_arena *arena, const char *engine,
+		const struct instar_type *type);
 	/* Names, types, NOT NULL and the key as they are now; NULL if there is no such table. Slots count from 1. */
 	int (*describe)(struct instar_target *target, struct instar_arena *arena, const char *namespace,
 		const char *name, struct instar_target_table **table, struct instar_error *err);
@@ -108,6 +123,18 @@ struct instar_writer {
 	/* Repeats the last change of each, with the new marks. */
 	int (*record_losses)(
 		struct instar_target *target, const struct instar_losses *losses, struct instar_error *err);
+
+	/* The rest is optional. */
+
+	/* Replaces `abilities` once the target is open, where they depend on the server. */
+	const struct instar_abilities *(*abilities_of)(const struct instar_target *target);
+	/* Finds the values from that engine that the column refuses for reasons that a portable type cannot state, such
+	 * as NaN. NULL if there are none. Pure. */
+	instar_value_test (*test_for)(const char *engine, const struct instar_target_column *column);
+	/* Where a row would be too large, gives columns other types that hold no less. Those that `from` has with the
+	 * same type stay as they are. Pure. */
+	void (*fit_row)(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
+		struct instar_target_table *table);
 };
 
 #endif
