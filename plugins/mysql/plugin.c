@@ -13,5 +13,5 @@ const struct instar_plugin instar_plugin = {
 	.summary = "MariaDB 10.5 and later, MySQL 8.0 and later",
 	.reader = NULL,
 
-	.writer = NULL,
+	.writer = &dialect_writer,
 };

@@ -1,0 +1,163 @@
+/* dialect.c - MySQL and MariaDB as a dialect of the SQL engine */
+#include "writer/writer.h"
+
+#include <string.h>
+
+static void literal(struct instar_buffer *sql, const struct instar_type *type, const char *value)
+{
+	struct instar_value present = instar_value_of(value);
+
+	literal_put(sql, &(struct column_type){ .code = type->kind == INSTAR_BOOL ? TYPE_TINYINT : TYPE_TEXT }, type,
+		&present);
+}
+
+static void stage(struct instar_buffer *sql, size_t column_count)
+{
+	(void)column_count;
+	instar_buffer_put(sql, STAGE_TABLE " AS s");
+}
+
+/* The stage has the column's type already. */
+static void cast(
+	struct instar_buffer *sql, const char *expression, const struct instar_target_column *column, bool exactly)
+{
+	(void)column;
+	(void)exactly;
+	instar_buffer_put(sql, expression);
+}
+
+/* In a table that somebody else made, the second of two such keys is then a conflict, and replaces nothing. */
+static void tell_keys_apart(
+	struct instar_buffer *sql, const char *left, const char *right, const struct instar_target_column *column)
+{
+	struct instar_arena arena = { 0 };
+	const char *collation = target_type_of(&arena, column).collation;
+	const char *native = column->source_type.native;
+
+	if (collation && !target_collation_is_exact(collation) && !(native && strstr(native, collation)))
+		instar_buffer_printf(sql, " AND CAST(%s AS BINARY) = CAST(%s AS BINARY)", left, right);
+	instar_arena_free(&arena);
+}
+
+static void hex(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column)
+{
+	if (column->source_type.kind == INSTAR_BYTES)
+		instar_buffer_printf(sql, "HEX(%s)", expression);
+	else
+		instar_buffer_printf(sql, "HEX(CAST(%s AS CHAR))", expression);
+}
+
+static int query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *rows,
+	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
+{
+	if (rows && bulk_stage(connection, rows, err) < 0)
+		return -1;
+	return target_query(connection, sql, arena, result, err);
+}
+
+static const char *database_needed(const struct instar_step *step)
+{
+	if (step->kind == INSTAR_CREATE_TABLE)
+		return step->table->namespace;
+	if (step->kind == INSTAR_RENAME_TABLE && !instar_same(step->table->namespace, step->into->namespace))
+		return step->into->namespace;
+	return NULL;
+}
+
+static void put_create_database(struct instar_buffer *sql, const char *database)
+{
+	instar_buffer_put(sql, "CREATE DATABASE IF NOT EXISTS ");
+	server_put_name(sql, NULL, database);
+}
+
+static int before_plan(
+	struct instar_sql_connection *connection, const struct instar_plan *plan, struct instar_error *err)
+{
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const char *database = database_needed(&plan->steps[i]);
+
+		if (!database)
+			continue;
+		instar_buffer_clear(&connection->sql);
+		put_create_database(&connection->sql, database);
+		if (server_execute(&connection->server, instar_buffer_text(&connection->sql), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* TRUNCATE would commit. And the stage must lead a join, whatever the statistics say of a table that is filling. */
+static const struct instar_dialect dialect = {
+	.quote = '`',
+	.begin = "START TRANSACTION",
+	.truncate = "DELETE FROM ",
+	.key_type = "varbinary(1024)",
+	.text_type = "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
+	.join = " STRAIGHT_JOIN ",
+	.literal = literal,
+	.stage = stage,
+	.cast = cast,
+	.run = bulk_run,
+	.query = target_query,
+	.describe = target_describe,
+	.close = target_disconnect,
+	.query_stage = query_stage,
+	.hex = hex,
+	.load = bulk_load,
+	.before_plan = before_plan,
+	.statement = statement_put,
+	.tell_keys_apart = tell_keys_apart,
+	.delete_copies = keyless_delete,
+	.definition = target_definition,
+};
+
+static int open_target(
+	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err)
+{
+	struct instar_sql_connection *connection;
+
+	if (target_connect(options, &connection, err) < 0)
+		return -1;
+	return instar_sql_open(&dialect, connection, options, target, err);
+}
+
+static void render(const struct instar_plan *plan, struct instar_buffer *text)
+{
+	for (size_t i = 0; i < plan->step_count; i++) {
+		const char *database = database_needed(&plan->steps[i]);
+
+		if (!database)
+			continue;
+		instar_buffer_put(text, text->length ? " " : "");
+		put_create_database(text, database);
+		instar_buffer_char(text, ';');
+	}
+	instar_sql_render(&dialect, plan, text);
+}
+
+#define ABILITIES(folds_tables)                                                                                        \
+	{                                                                                                              \
+		.engine = LIKE_ENGINE, .atomicity = INSTAR_ATOMIC_BETWEEN_DDL, .natural_case = INSTAR_CASE_PRESERVE,   \
+		.alteration = INSTAR_ALL_AT_ONCE, .max_name_length = 64, .counts_characters = true,                    \
+		.has_namespaces = true, .ignores_case = (folds_tables), .ignores_column_case = true,                   \
+	}
+
+static const struct instar_abilities abilities[] = { ABILITIES(false), ABILITIES(true) };
+
+static const struct instar_abilities *abilities_of(const struct instar_target *target)
+{
+	return &abilities[instar_sql_connection_of(target)->server.flavor.lower_case_table_names != 0];
+}
+
+const struct instar_writer dialect_writer = {
+	.size = sizeof(dialect_writer),
+	.settings = server_settings,
+	.abilities = abilities,
+	.open = open_target,
+	.type_for = target_type_for,
+	.render = render,
+	.abilities_of = abilities_of,
+	.test_for = refusals_test_for,
+	.fit_row = sizes_fit_row,
+	INSTAR_SQL_CALLBACKS,
+};
