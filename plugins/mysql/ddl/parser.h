@@ -14,11 +14,6 @@ struct parser {
 	struct clause *last_clause;
 };
 
-/* Makes room for one more item in an array that only this macro has grown, and is that item. */
-#define APPEND(arena, items, count)                                                                                    \
-	(*((items) = array_with_room((arena), (items), (count), sizeof(*(items))), &(items)[(count)++]))
-void *array_with_room(struct instar_arena *arena, void *items, size_t count, size_t size);
-
 /* parser.c */
 struct parser parser_start(
 	struct instar_arena *arena, const struct language *language, const char *text, size_t length);

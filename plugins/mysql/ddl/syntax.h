@@ -7,6 +7,11 @@
 #include "ddl/lexer.h"
 #include "schema/schema.h"
 
+/* Makes room for one more item in an array that only this macro has grown, and is that item. */
+#define APPEND(arena, items, count)                                                                                    \
+	(*((items) = array_with_room((arena), (items), (count), sizeof(*(items))), &(items)[(count)++]))
+void *array_with_room(struct instar_arena *arena, void *items, size_t count, size_t size);
+
 enum expression_kind {
 	EXPRESSION_NONE,
 	EXPRESSION_NULL,

@@ -8,6 +8,7 @@
 #include <instar/reader.h>
 
 struct schema;
+struct index_definition;
 
 enum generation {
 	NOT_GENERATED,
@@ -27,6 +28,12 @@ struct schema_column {
 	bool internal; /* in row events but not in the model, as system versioning's implicit period */
 	struct instar_default preset;
 	bool computed_default; /* it has a default that `preset` cannot say */
+
+	/* For schema/ alone. */
+	bool invisible;
+	bool updates_to_now;
+	const char *formula;      /* of a generated column */
+	struct instar_ids inputs; /* the columns that the formula names */
 };
 
 enum referential_action {
@@ -56,6 +63,16 @@ struct schema_table {
 	struct foreign_key *foreign_keys;
 	size_t foreign_key_count;
 	bool lost; /* a statement about it was not understood: only its name is sure */
+
+	/* For schema/ alone, where a database is a table with no name. */
+	const char *collation; /* for new columns, or for a database's new tables */
+	uint32_t last_column_id;
+	struct index_definition *indexes;
+	size_t index_count;
+	bool versioned;
+	const char *period_name; /* of its application-time period, or NULL */
+	struct instar_ids period;
+	bool shadowed; /* the log has shown a temporary table of this name */
 };
 
 /* The session that ran a statement, as its event tells. */
@@ -98,7 +115,8 @@ struct schema_options {
 	struct flavor flavor;
 	const struct charsets *charsets;
 	const char *default_database;
-	uint64_t next_id; /* for the next new table */
+	const char *default_engine; /* the server's default_storage_engine, which is not logged; NULL for InnoDB */
+	uint64_t next_id;           /* for the next new table */
 };
 
 /* With the tables that the host kept, from their `reader_data`. No database is followed but theirs. */

@@ -1,0 +1,124 @@
+/* definition.c - a column's type, nullability and default, with all that its definition leaves unsaid */
+#include "schema/private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_moment(const struct column_type *type)
+{
+	return type->code == TYPE_DATETIME || type->code == TYPE_TIMESTAMP;
+}
+
+/* Whether the column would get the statement's time, to its own last digit. */
+static bool is_plain_now(const struct edit *edit, const struct column_type *type, const struct expression *now)
+{
+	if (!is_moment(type))
+		return false;
+	if (!now->text && edit_is_mariadb(edit))
+		return true;
+	return (now->text ? strtoul(now->text, NULL, 10) : 0) == type->decimals;
+}
+
+static bool holds_uuid(const struct column_type *type)
+{
+	return type->code == TYPE_UUID ||
+		(column_type_is_text(type) &&
+			column_type_capacity(type) >= strlen("00000000-0000-0000-0000-000000000000"));
+}
+
+void define_default(const struct edit *edit, struct schema_column *column, const struct expression *expression)
+{
+	const struct column_type *type = &column->type;
+	bool is_null = expression->kind == EXPRESSION_NULL ||
+		(expression->kind == EXPRESSION_STRING && !expression->length && edit_is_mariadb(edit) &&
+			(edit->context->sql_mode & SQL_MODE_EMPTY_STRING_IS_NULL));
+	const char *value = is_null ? NULL : literal_value(edit, type, expression);
+
+	column->preset = (struct instar_default){ 0 };
+	if (value)
+		column->preset = (struct instar_default){ INSTAR_DEFAULT_VALUE, value };
+	else if (expression->kind == EXPRESSION_NOW && is_plain_now(edit, type, expression))
+		column->preset.kind = INSTAR_DEFAULT_NOW;
+	else if (expression->kind == EXPRESSION_UUID && holds_uuid(type))
+		column->preset.kind = INSTAR_DEFAULT_UUID;
+	column->computed_default = expression->kind != EXPRESSION_NONE && !is_null && !column->preset.kind;
+}
+
+static bool is_nullable(const struct edit *edit, const struct column_definition *definition)
+{
+	if (definition->generation == GENERATED_ROW_START || definition->generation == GENERATED_ROW_END)
+		return false;
+	if (definition->auto_increment && edit_is_mariadb(edit))
+		return false;
+	if (definition->nullability != NULLABILITY_UNSAID)
+		return definition->nullability == NULLABILITY_NULL;
+	return definition->type.code != TYPE_TIMESTAMP || edit->context->explicit_defaults_for_timestamp ||
+		(definition->generation && edit_is_mariadb(edit));
+}
+
+static void convert_column(struct edit *edit, struct schema_column *column, const struct collation *conversion)
+{
+	convert_type(edit, &column->type, conversion);
+	if (!column_type_has_charset(&column->type) && column->preset.kind) {
+		column->preset = (struct instar_default){ 0 };
+		column->computed_default = true;
+	}
+}
+
+void define_column(struct alteration *alteration, struct slot *slot)
+{
+	struct edit *edit = alteration->edit;
+	const struct column_definition *definition = slot->definition;
+	const struct encoding *converts = &alteration->syntax->options.conversion;
+	const char *inherited = alteration->table->collation;
+	const struct collation *conversion =
+		converts->charset ? resolve_encoding(edit, converts, inherited, inherited) : NULL;
+	struct schema_column *column = &slot->column;
+
+	if (!definition) {
+		if (conversion && column_type_has_charset(&column->type))
+			convert_column(edit, column, conversion);
+		return;
+	}
+	*column = (struct schema_column){
+		.id = column->id,
+		.name = definition->name,
+		.type = resolve_type(edit, definition, inherited, conversion),
+		.nullable = is_nullable(edit, definition),
+		.generation = definition->generation,
+		.auto_increment = definition->auto_increment,
+		.invisible = definition->invisible,
+		.updates_to_now = definition->updates_to_now,
+		.formula = definition->formula.text,
+	};
+	define_default(edit, column, &definition->preset);
+}
+
+static bool lacks_default(const struct schema_column *column)
+{
+	return !column->nullable && !column->generation && !column->preset.kind && !column->computed_default;
+}
+
+/* Without explicit_defaults_for_timestamp, the first TIMESTAMP keeps the time of the last change, and others that
+ * are NOT NULL start at zero. */
+void imply_timestamp_defaults(struct alteration *alteration)
+{
+	bool is_first = true;
+
+	if (alteration->edit->context->explicit_defaults_for_timestamp)
+		return;
+	for (struct slot *slot = alteration->slots; slot < alteration->slots + alteration->slot_count; slot++) {
+		struct schema_column *column = &slot->column;
+
+		if (column->type.code != TYPE_TIMESTAMP)
+			continue;
+		if (lacks_default(column) && is_first && !column->updates_to_now) {
+			column->preset.kind = INSTAR_DEFAULT_NOW;
+			column->updates_to_now = true;
+		} else if (lacks_default(column) && slot->definition) {
+			column->preset = (struct instar_default){ INSTAR_DEFAULT_VALUE,
+				implicit_value(alteration->edit, &column->type) };
+		}
+		is_first = false;
+	}
+}

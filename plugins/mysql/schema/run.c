@@ -1,0 +1,166 @@
+/* run.c - what a logged statement does to the schema */
+#include "schema/private.h"
+
+static void define_database(struct edit *edit, const struct syntax *syntax)
+{
+	const struct collation *server = edit->context->server_collation;
+	struct table_name name = edit_name(edit, syntax->names[0]);
+	const struct schema_table *known = edit_find(edit, name);
+	bool alters = syntax->verb == VERB_ALTER_DATABASE;
+
+	if (alters ? !known : known && syntax->conditional)
+		return;
+	if (!alters)
+		edit_drop(edit, name);
+	if (!schema_follows(edit->schema, name.database))
+		return;
+	const char *outer = server ? server->name : NULL;
+	const struct collation *collation =
+		resolve_encoding(edit, &syntax->options.encoding, alters ? known->collation : outer, outer);
+	if (collation)
+		(alters ? edit_open(edit, known) : edit_create(edit, name))->table->collation = collation->name;
+}
+
+static void truncate_table(struct edit *edit, struct table_name name)
+{
+	const struct schema_table *table = edit_find(edit, name);
+
+	if (table)
+		edit_open(edit, table)->change.truncated = true;
+}
+
+/* Temporary tables are logged only by sessions in statement format. One that hides a real table makes later
+ * statements ambiguous, for which it must be remembered. */
+static void note_temporary_table(struct edit *edit, struct table_name name)
+{
+	const struct schema_table *table = edit_find(edit, name);
+
+	if (table)
+		edit_open(edit, table)->table->shadowed = true;
+}
+
+static void check_shadows(struct edit *edit, const struct statement_outcome *outcome)
+{
+	for (size_t i = 0; edit->context->uses_temporary_table && i < outcome->name_count; i++) {
+		const struct schema_table *table = edit_find(edit, outcome->names[i]);
+
+		if (table && table->shadowed)
+			edit_fail(edit, "\"%s\" may be the temporary table of that name", table->name);
+	}
+}
+
+static void apply(struct edit *edit, const struct syntax *syntax, const struct statement_outcome *outcome)
+{
+	const struct table_name *names = outcome->names;
+
+	/* The server logs the temporary tables of a DROP apart from the others. */
+	if (syntax->verb != VERB_DROP_TABLES)
+		check_shadows(edit, outcome);
+	switch (syntax->verb) {
+	case VERB_CREATE_TABLE:
+		create_table(edit, syntax);
+		break;
+	case VERB_ALTER_TABLE:
+		alter_table(edit, syntax);
+		break;
+	case VERB_RENAME_TABLES:
+		for (size_t i = 0; i + 1 < syntax->name_count; i += 2)
+			rename_table(edit, names[i], names[i + 1]);
+		break;
+	case VERB_DROP_TABLES:
+	case VERB_DROP_DATABASE:
+		for (size_t i = 0; i < syntax->name_count; i++)
+			edit_drop(edit, names[i]);
+		break;
+	case VERB_TRUNCATE_TABLE:
+		truncate_table(edit, names[0]);
+		break;
+	case VERB_CREATE_DATABASE:
+	case VERB_ALTER_DATABASE:
+		define_database(edit, syntax);
+		break;
+	case VERB_OTHER:
+	case VERB_CHANGE_ROWS:
+		break;
+	}
+}
+
+/* CREATE OR REPLACE is logged if it got as far as dropping the table. Of others, nobody can tell how far they got. */
+static void apply_failed(struct edit *edit, const struct syntax *syntax, const struct statement_outcome *outcome)
+{
+	if (syntax->verb == VERB_CREATE_TABLE && syntax->or_replace)
+		edit_drop(edit, outcome->names[0]);
+	else
+		edit_fail(edit, "it failed part of the way, with error %u", edit->context->error_code);
+}
+
+static void add_name(const struct edit *edit, struct statement_outcome *outcome, struct table_name written)
+{
+	APPEND(edit->arena, outcome->names, outcome->name_count) = edit_name(edit, written);
+}
+
+/* The subjects come first, in their order. */
+static void list_names(const struct edit *edit, const struct syntax *syntax, struct statement_outcome *outcome)
+{
+	for (size_t i = 0; i < syntax->name_count; i++)
+		add_name(edit, outcome, syntax->names[i]);
+	if (syntax->new_name.name)
+		add_name(edit, outcome, syntax->new_name);
+	if (syntax->like.name)
+		add_name(edit, outcome, syntax->like);
+	for (const struct clause *clause = syntax->clauses; clause; clause = clause->next) {
+		if (clause->other.name)
+			add_name(edit, outcome, clause->other);
+	}
+}
+
+static void lose_tables(struct edit *edit, const struct statement_outcome *outcome)
+{
+	edit_discard(edit);
+	for (size_t i = 0; i < outcome->name_count; i++) {
+		const struct schema_table *table = edit_find(edit, outcome->names[i]);
+
+		if (table)
+			edit_open(edit, table)->table->lost = true;
+	}
+}
+
+void schema_run(struct schema *schema, const struct statement_context *context, const char *statement, size_t length,
+	struct instar_arena *arena, struct statement_outcome *outcome)
+{
+	const struct flavor *flavor = &schema->options.flavor;
+	struct language language = {
+		.mariadb = flavor->mariadb,
+		.version = context->server_version ? context->server_version : flavor->version,
+		.sql_mode = context->sql_mode,
+	};
+	const struct syntax *syntax = syntax_parse(arena, &language, statement, length);
+	struct edit edit = edit_start(schema, context, arena);
+
+	*outcome = (struct statement_outcome){ .kind = STATEMENT_OTHER };
+	if (syntax->verb == VERB_OTHER)
+		return;
+	if (syntax->temporary) {
+		if (syntax->verb == VERB_CREATE_TABLE)
+			note_temporary_table(&edit, edit_name(&edit, syntax->names[0]));
+		edit_commit(&edit, &outcome->change);
+		outcome->kind = outcome->change.table_count ? STATEMENT_DDL : STATEMENT_OTHER;
+		return;
+	}
+	list_names(&edit, syntax, outcome);
+	outcome->kind = syntax->verb == VERB_CHANGE_ROWS ? STATEMENT_DML : STATEMENT_DDL;
+	if (outcome->kind == STATEMENT_DML)
+		return;
+
+	if (syntax->problem)
+		edit_fail(&edit, "%s", syntax->problem);
+	else if (context->error_code)
+		apply_failed(&edit, syntax, outcome);
+	else
+		apply(&edit, syntax, outcome);
+	if (edit.problem)
+		lose_tables(&edit, outcome);
+	outcome->problem = edit.problem;
+	outcome->change.statement = instar_arena_bytes(arena, statement, length);
+	edit_commit(&edit, &outcome->change);
+}
