@@ -11,7 +11,6 @@ const struct instar_plugin instar_plugin = {
 	.abi_version = INSTAR_ABI_VERSION,
 	.name = "mysql",
 	.summary = "MariaDB 10.5 and later, MySQL 8.0 and later",
-	.reader = NULL,
-
+	.reader = &binlog_reader,
 	.writer = &dialect_writer,
 };

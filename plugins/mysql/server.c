@@ -121,6 +121,13 @@ const char *server_cell(const struct server_rows *rows, size_t row, size_t colum
 	return rows->cells[row * rows->column_count + column].data;
 }
 
+uint64_t server_number(const struct server_rows *rows, size_t row, size_t column)
+{
+	const char *text = server_cell(rows, row, column);
+
+	return text ? strtoull(text, NULL, 10) : 0;
+}
+
 void server_put_name(struct instar_buffer *sql, const char *database, const char *name)
 {
 	if (database) {
@@ -180,7 +187,7 @@ static void probe_when_idle(int descriptor)
 	setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPCNT, &(int){ 4 }, sizeof(int));
 }
 
-static uint32_t version_number(const char *text)
+uint32_t server_version_number(const char *text)
 {
 	uint32_t number = 0;
 
@@ -205,7 +212,7 @@ static int learn_flavor(struct server *server, struct instar_arena *arena, struc
 		return instar_fail(err, INSTAR_RETRY, "the server does not tell its version");
 	server->flavor = (struct flavor){
 		.mariadb = strstr(version, "MariaDB") != NULL,
-		.version = version_number(version),
+		.version = server_version_number(version),
 		.lower_case_table_names = (uint32_t)strtoul(folding, NULL, 10),
 	};
 	if (server->flavor.version < (server->flavor.mariadb ? OLDEST_MARIADB : OLDEST_MYSQL))

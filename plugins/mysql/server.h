@@ -47,6 +47,8 @@ int server_execute(struct server *server, const char *sql, struct instar_error *
 int server_query(struct server *server, const char *sql, struct instar_arena *arena, struct server_rows *rows,
 	struct instar_error *err);
 const char *server_cell(const struct server_rows *rows, size_t row, size_t column); /* NULL also out of range */
+uint64_t server_number(const struct server_rows *rows, size_t row, size_t column);  /* 0 for NULL */
+uint32_t server_version_number(const char *text);
 
 void server_put_name(struct instar_buffer *sql, const char *database, const char *name);
 void server_put_text(struct instar_buffer *sql, const char *text, size_t length); /* as a string literal */

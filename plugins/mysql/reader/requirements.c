@@ -1,0 +1,127 @@
+/* requirements.c - refuse a server whose settings would keep changes out of the log */
+#include "reader/source.h"
+
+#include <string.h>
+#include <strings.h>
+
+enum {
+	FIRST_TO_LOG_CASCADES = 90600,
+	FIRST_WITH_REPLICA_STATUS = 80022,
+	STATUS_ONLY_DATABASES = 2,
+	STATUS_IGNORED_DATABASES = 3,
+};
+
+static const char variables_query[] =
+	"SHOW GLOBAL VARIABLES WHERE variable_name IN ('binlog_format', 'binlog_row_image', 'binlog_row_value_options',"
+	" 'log_slave_updates', 'log_replica_updates', 'explicit_defaults_for_timestamp', 'innodb_native_foreign_keys')";
+
+static const char *variable(const struct server_rows *variables, const char *name)
+{
+	for (size_t i = 0; i < variables->row_count; i++) {
+		if (instar_same(server_cell(variables, i, 0), name) && server_cell(variables, i, 1))
+			return server_cell(variables, i, 1);
+	}
+	return "";
+}
+
+static bool is_set_to(const struct server_rows *variables, const char *name, const char *value)
+{
+	return strcasecmp(variable(variables, name), value) == 0;
+}
+
+static int check_format(
+	const struct instar_source *source, const struct server_rows *variables, struct instar_error *err)
+{
+	bool is_full = is_set_to(variables, "binlog_row_image", "FULL");
+
+	if (!is_set_to(variables, "binlog_format", "ROW")) {
+		instar_fail(err, INSTAR_HALT, "the server's binlog_format is %s, and must be ROW",
+			variable(variables, "binlog_format"));
+		return instar_hint(err,
+			"Run SET GLOBAL binlog_format = 'ROW', put it in the server's configuration, and have applications connect again. Then resume.");
+	}
+	if (is_full || (!source->whole_rows && is_set_to(variables, "binlog_row_value_options", "")))
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the server's binlog_row_image is %s, and must be FULL",
+		variable(variables, "binlog_row_image"));
+	instar_detail(err, "%s",
+		source->whole_rows
+			? "A target of this pipeline needs whole rows."
+			: "With binlog_row_value_options, the log would lack a JSON document that it has changes of.");
+	return instar_hint(err,
+		"Run SET GLOBAL binlog_row_image = 'FULL', put it in the server's configuration, and have applications connect again. Then resume.");
+}
+
+static bool is_in_list(const char *list, const char *name)
+{
+	for (const char *item = list; item; item = strchr(item, ',')) {
+		item += *item == ',';
+		if (strcspn(item, ",") == strlen(name) && strncmp(item, name, strlen(name)) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* The filters judge a statement by its session's database, so they can also drop DDL on a database that they keep. */
+static int check_filters(struct instar_source *source, struct instar_arena *arena, struct instar_error *err)
+{
+	const char *database = source->control.database;
+	struct server_rows status;
+
+	if (place_query_status(&source->control, arena, &status, err) < 0)
+		return -1;
+	const char *only = server_cell(&status, 0, STATUS_ONLY_DATABASES);
+	const char *ignored = server_cell(&status, 0, STATUS_IGNORED_DATABASES);
+	bool has_only = only && *only;
+	if (has_only ? !is_in_list(only, database) : is_in_list(ignored, database)) {
+		instar_fail(err, INSTAR_HALT, "the server leaves database \"%s\" out of its binary log", database);
+		return instar_hint(err, "Start it without binlog_do_db and binlog_ignore_db, then resume.");
+	}
+	if (has_only || (ignored && *ignored))
+		source->host.notice(source->host.stream,
+			"the server filters its binary log by database: a schema change is missed if its session uses one that is left out");
+	return 0;
+}
+
+static int check_replica(struct instar_source *source, const struct server_rows *variables, struct instar_arena *arena,
+	struct instar_error *err)
+{
+	const struct flavor *flavor = &source->control.flavor;
+	const char *mysql_query =
+		flavor->version >= FIRST_WITH_REPLICA_STATUS ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+	struct server_rows status;
+
+	if (is_set_to(variables, "log_slave_updates", "ON") || is_set_to(variables, "log_replica_updates", "ON"))
+		return 0;
+	if (server_query(&source->control, flavor->mariadb ? "SHOW ALL SLAVES STATUS" : mysql_query, arena, &status,
+		    err) < 0)
+		return -1;
+	if (!status.row_count)
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the server is a replica that does not log what it replicates");
+	return instar_hint(
+		err, "Start it with log_slave_updates, or name its primary in \"url\" and reload. Then resume.");
+}
+
+static int check_all(struct instar_source *source, struct instar_arena *arena, struct instar_error *err)
+{
+	const struct flavor *flavor = &source->control.flavor;
+	struct server_rows variables;
+
+	if (check_filters(source, arena, err) < 0 ||
+		server_query(&source->control, variables_query, arena, &variables, err) < 0)
+		return -1;
+	source->has_explicit_timestamps = is_set_to(&variables, "explicit_defaults_for_timestamp", "ON");
+	source->logs_cascades = !flavor->mariadb && flavor->version >= FIRST_TO_LOG_CASCADES &&
+		!is_set_to(&variables, "innodb_native_foreign_keys", "ON");
+	return check_format(source, &variables, err) < 0 ? -1 : check_replica(source, &variables, arena, err);
+}
+
+int requirements_check(struct instar_source *source, struct instar_error *err)
+{
+	struct instar_arena arena = { 0 };
+	int rc = check_all(source, &arena, err);
+
+	instar_arena_free(&arena);
+	return rc;
+}

@@ -1,0 +1,162 @@
+/* survey.c - when to look at the server for tables that the log has not shown
+ *
+ * A survey takes no lock. It reads definitions, and then the log's end. Once the stream is there, each definition
+ * holds unless a statement on the way has named its table. */
+#include "reader/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/eventfd.h>
+
+enum {
+	PAUSE_MICROSECONDS = 100000
+};
+
+bool name_list_has(const struct name_list *list, struct table_name name)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (instar_same(list->names[i].database, name.database) && instar_same(list->names[i].name, name.name))
+			return true;
+	}
+	return false;
+}
+
+static bool name_list_add(struct name_list *list, struct table_name name)
+{
+	if (name_list_has(list, name))
+		return false;
+	list->names = instar_resize(list->names, (list->count + 1) * sizeof(*list->names));
+	list->names[list->count++] = (struct table_name){ instar_arena_text(&list->arena, name.database),
+		instar_arena_text(&list->arena, name.name) };
+	return true;
+}
+
+void name_list_clear(struct name_list *list)
+{
+	instar_arena_free(&list->arena);
+	free(list->names);
+	*list = (struct name_list){ 0 };
+}
+
+void survey_follow(struct instar_source *source, const char *database)
+{
+	if (!name_list_add(&source->survey.databases, (struct table_name){ .database = database }))
+		return;
+	schema_follow(source->schema, database);
+	source->survey.is_wanted = true;
+}
+
+/* Whether or not `tables` reaches it, a parent's rows can cascade into a table that it does. */
+void survey_follow_parents(struct instar_source *source, const struct schema_table *table)
+{
+	for (size_t i = 0; i < table->foreign_key_count; i++) {
+		const struct foreign_key *key = &table->foreign_keys[i];
+
+		if (key->on_delete != ACTION_NONE || key->on_update != ACTION_NONE)
+			survey_follow(source, key->parent_database);
+	}
+}
+
+bool survey_follows(struct instar_source *source, const char *database)
+{
+	static const char *const own[] = { "mysql", "sys", "information_schema", "performance_schema" };
+
+	if (schema_follows(source->schema, database))
+		return true;
+	for (size_t i = 0; i < INSTAR_COUNT(own); i++) {
+		if (strcasecmp(database, own[i]) == 0)
+			return false;
+	}
+	if (!source_selects(source, (struct table_name){ .database = database }))
+		return false;
+	survey_follow(source, database);
+	return true;
+}
+
+void survey_open(struct instar_source *source)
+{
+	const struct schema_table *table;
+
+	survey_follow(source, source->control.database);
+	for (size_t i = 0; (table = schema_table_at(source->schema, i)); i++) {
+		survey_follow(source, table->database);
+		survey_follow_parents(source, table);
+	}
+}
+
+void survey_close(struct survey *survey)
+{
+	name_list_clear(&survey->databases);
+	name_list_clear(&survey->suspects);
+	name_list_clear(&survey->doubted);
+	instar_arena_free(&survey->arena);
+	free(survey->findings);
+}
+
+void survey_suspect(struct instar_source *source, struct table_name name)
+{
+	if (survey_follows(source, name.database) && name_list_add(&source->survey.suspects, name))
+		source->survey.is_wanted = true;
+}
+
+void survey_doubt(struct instar_source *source, uint64_t table_id)
+{
+	const struct instar_table *table = source->host.table(source->host.stream, table_id);
+
+	if (table && name_list_add(&source->survey.doubted, (struct table_name){ table->namespace, table->name }))
+		source->survey.is_wanted = true;
+}
+
+/* Names that differ only in case may be one, and to take them so costs no more than another survey. */
+static bool covers(struct table_name name, struct table_name found)
+{
+	return strcasecmp(name.database, found.database) == 0 &&
+		(!name.name || (found.name && strcasecmp(name.name, found.name) == 0));
+}
+
+void survey_see_name(struct instar_source *source, struct table_name name)
+{
+	struct survey *survey = &source->survey;
+
+	for (size_t i = 0; i < survey->finding_count; i++)
+		survey->findings[i].is_outdated |= covers(name, survey->findings[i].name);
+	if (!survey_follows(source, name.database))
+		return;
+	const struct schema_table *table = name.name ? schema_find(source->schema, name.database, name.name) : NULL;
+	if (table)
+		survey_follow_parents(source, table);
+	survey->is_wanted |= !table || table->lost;
+}
+
+void survey_drop_findings(struct survey *survey)
+{
+	instar_arena_free(&survey->arena);
+	survey->finding_count = 0;
+	survey->is_under_way = false;
+}
+
+int survey_tend(struct instar_source *source, struct instar_error *err)
+{
+	struct survey *survey = &source->survey;
+
+	if (!survey->is_wanted || survey->is_under_way || source->is_delivering)
+		return 0;
+	/* A burst of DROP TABLE must not cost a survey each. The clock may also have been set back. */
+	if (llabs(source_now() - survey->ended_at) < PAUSE_MICROSECONDS)
+		return 0;
+	int found = inspect_server(source, err);
+	if (found < 0 || place_query_end(&source->control, &survey->end, err) < 0)
+		return -1;
+	survey->ended_at = source_now();
+	if (!found) {
+		survey_drop_findings(survey);
+		return 0;
+	}
+	survey->is_wanted = false;
+	survey->is_under_way = true;
+	survey->is_spoiled = false;
+	survey->begun++;
+	eventfd_write(source->wake_fd, 1);
+	return 0;
+}
