@@ -81,13 +81,15 @@ int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, co
 	return changed;
 }
 
-int sqlite_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
-	struct instar_sql_result *result, struct instar_error *err)
+int sqlite_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
 {
 	struct instar_buffer cells = { 0 };
 	sqlite3_stmt *statement = NULL;
-	int code = sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL);
 
+	if (stage && sqlite_stage_offer(connection, stage, err) < 0)
+		return -1;
+	int code = sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL);
 	*result = (struct instar_sql_result){ .column_count = (size_t)sqlite3_column_count(statement) };
 	while (statement && (code = sqlite3_step(statement)) == SQLITE_ROW) {
 		for (int i = 0; i < sqlite3_column_count(statement); i++) {
@@ -102,16 +104,7 @@ int sqlite_query(struct instar_sql_connection *connection, const char *sql, stru
 		memcpy(result->cells, cells.data, cells.length);
 	int rc = code == SQLITE_DONE ? 0 : sqlite_fail(connection, err);
 	sqlite3_finalize(statement);
-	instar_buffer_free(&cells);
-	return rc;
-}
-
-int sqlite_query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
-	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
-{
-	if (stage && sqlite_stage_offer(connection, stage, err) < 0)
-		return -1;
-	int rc = sqlite_query(connection, sql, arena, result, err);
 	connection->stage = NULL;
+	instar_buffer_free(&cells);
 	return rc;
 }

@@ -12,7 +12,7 @@ static int query_about(struct instar_sql_connection *connection, struct instar_a
 	instar_buffer_put(&sql, before);
 	instar_buffer_quote(&sql, '\'', name);
 	instar_buffer_put(&sql, after);
-	int rc = sqlite_query(connection, instar_buffer_text(&sql), arena, result, err);
+	int rc = sqlite_query(connection, instar_buffer_text(&sql), NULL, arena, result, err);
 	instar_buffer_free(&sql);
 	return rc;
 }

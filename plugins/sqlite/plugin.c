@@ -40,7 +40,6 @@ static const struct instar_dialect dialect = {
 	.query = sqlite_query,
 	.describe = sqlite_describe,
 	.close = sqlite_disconnect,
-	.query_stage = sqlite_query_stage,
 	.hex = hex,
 	.attachments = sqlite_attachments,
 };

@@ -19,9 +19,7 @@ void sqlite_disconnect(struct instar_sql_connection *connection);
 int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *err);
 int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err);
-int sqlite_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
-	struct instar_sql_result *result, struct instar_error *err);
-int sqlite_query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+int sqlite_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err);
 
 /* stage.c */

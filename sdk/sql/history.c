@@ -42,6 +42,7 @@ int instar_sql_record_losses(struct instar_target *target, const struct instar_l
 	instar_buffer_printf(phrase.sql, " AS t) AS latest WHERE _instar_age = 1 AND %s <> 'delete' AND %s < ",
 		phrase_column_of(&phrase, NULL, op->name), position_name);
 	phrase.dialect->literal(phrase.sql, &position->source_type, losses->since);
+	target->has_written = true;
 	int64_t added = session_run(target, NULL, err);
 	instar_arena_free(&target->scratch);
 	return added < 0 ? -1 : 0;

@@ -148,7 +148,7 @@ static int query(struct instar_target *target, const struct instar_stage *stage,
 	int rc = session_begin(target, err);
 
 	if (rc == 0)
-		rc = target->dialect->query_stage(
+		rc = target->dialect->query(
 			target->connection, instar_buffer_text(&target->sql), stage, arena, result, err);
 	instar_arena_free(&target->scratch);
 	return rc;

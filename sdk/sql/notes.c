@@ -70,7 +70,7 @@ int notes_read(struct instar_target *target, const char *name, const char **valu
 	phrase_text(&phrase, " WHERE owner = ", target->owner);
 	phrase_text(&phrase, " AND name = ", name);
 	if (target->dialect->query(
-		    target->connection, instar_buffer_text(&target->sql), &target->scratch, &result, err) < 0)
+		    target->connection, instar_buffer_text(&target->sql), NULL, &target->scratch, &result, err) < 0)
 		return -1;
 	*value = result.row_count ? result.cells[0] : NULL;
 	return 0;
@@ -84,7 +84,7 @@ int instar_sql_load(
 
 	phrase_text(&phrase, " WHERE owner = ", target->owner);
 	phrase_text(&phrase, " AND name <> ", EPOCH_NOTE);
-	if (target->dialect->query(target->connection, instar_buffer_text(&target->sql), arena, &result, err) < 0)
+	if (target->dialect->query(target->connection, instar_buffer_text(&target->sql), NULL, arena, &result, err) < 0)
 		return -1;
 	notes->count = result.row_count;
 	notes->names = INSTAR_NEW(arena, const char *, notes->count);

@@ -185,7 +185,7 @@ int instar_sql_has_rows(struct instar_target *target, const struct instar_target
 	}
 	phrase_put(&phrase, " LIMIT 1");
 	int rc = target->dialect->query(
-		target->connection, instar_buffer_text(&target->sql), &target->scratch, &result, err);
+		target->connection, instar_buffer_text(&target->sql), NULL, &target->scratch, &result, err);
 	instar_arena_free(&target->scratch);
 	return rc < 0 ? -1 : result.row_count > 0;
 }

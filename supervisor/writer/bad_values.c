@@ -11,11 +11,10 @@
 
 static const char *const rejected_columns[] = { "id", "source_table", "position", "operation", "reason", "data" };
 
-static bool is_bad(const struct bound_table *bound, const struct instar_value *image, size_t position)
+bool bad_values_include(const struct bound_table *bound, size_t position, const struct instar_value *value)
 {
 	const struct instar_target_column *column = &bound->shape->columns[position];
 	const struct column_limit *limit = &bound->limits[position];
-	const struct instar_value *value = &image[position];
 
 	if (value->state != INSTAR_PRESENT)
 		return value->state == INSTAR_NULL && limit->refuses_null;
@@ -33,7 +32,7 @@ static const struct instar_target_column *screen(
 		const struct instar_target_column *column = &table->columns[i];
 		bool is_key = instar_ids_contain(&table->key, column->slot);
 
-		if ((only_key && !is_key) || !is_bad(bound, image, i))
+		if ((only_key && !is_key) || !bad_values_include(bound, i, &image[i]))
 			continue;
 		if (!nulling || is_key || instar_target_column_refuses_null(column))
 			return column;

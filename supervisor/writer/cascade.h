@@ -15,13 +15,15 @@ struct held_cascades {
 	bool collates;              /* the target compares text as the source does */
 };
 
-/* cascade_judge.c */
-/* Has tables copied again for the steps that the target cannot take. Returns which it is to take, or NULL. */
-bool *cascade_judge(struct writer *writer, const struct instar_cascade *cascade, struct instar_error *err);
+/* cascade.c */
 /* NULL unless the target writes that source column. */
 const struct instar_target_column *cascade_column(const struct instar_target_table *table, uint32_t source_id);
 struct instar_ids cascade_slots(
 	struct instar_arena *arena, const struct instar_target_table *table, const struct instar_ids *source_ids);
+
+/* cascade_judge.c */
+/* Has tables copied again for the steps that the target cannot take. Returns which it is to take, or NULL. */
+bool *cascade_judge(struct writer *writer, const struct instar_cascade *cascade, struct instar_error *err);
 
 /* cascade_run.c */
 int cascade_run(struct writer *writer, const struct held_cascades *held, struct instar_error *err);

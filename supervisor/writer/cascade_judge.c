@@ -4,24 +4,7 @@
  * that lead to it. The table of any other step is copied again. */
 #include "writer/cascade.h"
 
-const struct instar_target_column *cascade_column(const struct instar_target_table *table, uint32_t source_id)
-{
-	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->columns[i].role == INSTAR_FOLLOWING && table->columns[i].source_id == source_id)
-			return &table->columns[i];
-	}
-	return NULL;
-}
-
-struct instar_ids cascade_slots(
-	struct instar_arena *arena, const struct instar_target_table *table, const struct instar_ids *source_ids)
-{
-	struct instar_ids slots = { INSTAR_NEW(arena, uint32_t, source_ids->count), source_ids->count };
-
-	for (size_t i = 0; i < slots.count; i++)
-		slots.items[i] = cascade_column(table, source_ids->items[i])->slot;
-	return slots;
-}
+#include <instar/value.h>
 
 static struct bound_table *followed(const struct writer *writer, uint64_t table_id)
 {
@@ -146,18 +129,47 @@ static bool can_take(struct writer *writer, const struct instar_cascade_step *st
 	return are_current(bound, &step->columns) || copy_mends(bound, step);
 }
 
-static bool knows_values(
-	const struct instar_cascade *cascade, const struct instar_cascade_step *step, bool is_first_level)
+/* Whether it is known, and a statement may have it for that column. A parent's column may be the longer one. */
+static bool can_stage(const struct bound_table *bound, uint32_t column_id, const struct instar_value *value)
 {
+	const struct instar_target_column *column = cascade_column(bound->shape, column_id);
+	const struct instar_type *type = &column->source_type;
+
+	if (value->state != INSTAR_PRESENT)
+		return value->state == INSTAR_NULL;
+	if ((type->kind == INSTAR_TEXT || type->kind == INSTAR_BYTES) && !instar_value_fits(type, value, type))
+		return false;
+	return !bound->limits || !bad_values_include(bound, (size_t)(column - bound->shape->columns), value);
+}
+
+static bool has_values(const struct writer *writer, const struct instar_cascade *cascade,
+	const struct instar_cascade_step *step, bool is_first_level)
+{
+	const struct bound_table *bound = followed(writer, step->table_id);
 	const struct instar_ids *given = &cascade->steps[0].columns;
 
 	for (size_t i = 0; i < step->columns.count; i++) {
 		size_t place = instar_ids_index(given, step->referenced.items[i]);
+		uint32_t id = step->columns.items[i];
 		uint32_t set = step->sets.items[i];
 
-		if (is_first_level && (place == given->count || cascade->before[place].state == INSTAR_UNCHANGED))
+		if (is_first_level && (place == given->count || !can_stage(bound, id, &cascade->before[place])))
 			return false;
-		if (set >= INSTAR_SETS_VALUE && cascade->after[set - INSTAR_SETS_VALUE].state == INSTAR_UNCHANGED)
+		if (set >= INSTAR_SETS_VALUE && !can_stage(bound, id, &cascade->after[set - INSTAR_SETS_VALUE]))
+			return false;
+	}
+	return true;
+}
+
+/* Values that are read from the parent's table come too late to be judged one by one. */
+static bool holds_parents(const struct writer *writer, uint64_t parent_id, const struct instar_cascade_step *step)
+{
+	const struct instar_table *parent = catalog_table(&writer->catalog, parent_id);
+	const struct instar_table *child = catalog_table(&writer->catalog, step->table_id);
+
+	for (size_t i = 0; i < step->columns.count; i++) {
+		if (instar_type_compare(&instar_table_column(parent, step->referenced.items[i])->type,
+			    &instar_table_column(child, step->columns.items[i])->type) > INSTAR_WIDER_TYPE)
 			return false;
 	}
 	return true;
@@ -169,7 +181,9 @@ static int can_reach(struct writer *writer, const struct instar_cascade *cascade
 {
 	uint64_t parent_id = cascade->steps[from].table_id;
 
-	if (!knows_values(cascade, step, from == 0) || (from && !can_guide(writer, parent_id, &step->referenced)))
+	if (!has_values(writer, cascade, step, from == 0))
+		return 0;
+	if (from && (!can_guide(writer, parent_id, &step->referenced) || !holds_parents(writer, parent_id, step)))
 		return 0;
 	if (step->match == INSTAR_MATCH_SPELLING || is_alike(writer, step->table_id))
 		return 1;

@@ -47,7 +47,7 @@ static void hex(struct instar_buffer *sql, const char *expression, const struct 
 		instar_buffer_printf(sql, "HEX(CAST(%s AS CHAR))", expression);
 }
 
-static int query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *rows,
+static int query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *rows,
 	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
 {
 	if (rows && bulk_stage(connection, rows, err) < 0)
@@ -98,10 +98,9 @@ static const struct instar_dialect dialect = {
 	.stage = stage,
 	.cast = cast,
 	.run = bulk_run,
-	.query = target_query,
+	.query = query,
 	.describe = target_describe,
 	.close = target_disconnect,
-	.query_stage = query_stage,
 	.hex = hex,
 	.load = bulk_load,
 	.before_plan = before_plan,

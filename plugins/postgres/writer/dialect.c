@@ -60,7 +60,7 @@ static void hex(struct instar_buffer *sql, const char *expression, const struct 
 		instar_buffer_printf(sql, "encode(convert_to(%s::text, 'UTF8'), 'hex')", expression);
 }
 
-static int query_stage(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+static int query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
 {
 	PGresult *rows = bulk_query(connection, sql, stage, err);
@@ -79,12 +79,6 @@ static int query_stage(struct instar_sql_connection *connection, const char *sql
 	}
 	PQclear(rows);
 	return 0;
-}
-
-static int query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
-	struct instar_sql_result *result, struct instar_error *err)
-{
-	return query_stage(connection, sql, NULL, arena, result, err);
 }
 
 static const char *namespace_needed(const struct instar_step *step)
@@ -157,7 +151,6 @@ static const struct instar_dialect dialect = {
 	.query = query,
 	.describe = target_describe,
 	.close = disconnect,
-	.query_stage = query_stage,
 	.hex = hex,
 	.load = bulk_load,
 	.before_plan = before_plan,

@@ -49,13 +49,12 @@ struct instar_dialect {
 	/* `stage` may be NULL. Returns the number of rows changed. A broken unique constraint is INSTAR_CONFLICT. */
 	int64_t (*run)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 		struct instar_error *err);
-	int (*query)(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
-		struct instar_sql_result *result, struct instar_error *err);
+	/* Likewise, `stage` may be NULL. */
+	int (*query)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+		struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err);
 	int (*describe)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
 		const char *name, struct instar_target_table **table, struct instar_error *err);
 	void (*close)(struct instar_sql_connection *connection);
-	int (*query_stage)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
-		struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err);
 	/* The hexadecimal digits of a column of bytes, or of text in UTF-8. */
 	void (*hex)(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column);
 
