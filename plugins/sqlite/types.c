@@ -103,7 +103,7 @@ void sqlite_give_value(sqlite3_context *context, struct instar_buffer *scratch, 
 		instar_value_portable(scratch, type, value);
 		sqlite3_result_text64(
 			context, instar_buffer_text(scratch), scratch->length, SQLITE_TRANSIENT, SQLITE_UTF8);
-	} else if (!(type->kind == INSTAR_INT && give_integer(context, value)) &&
+	} else if (!(type->kind == INSTAR_INT && is_integer(type) && give_integer(context, value)) &&
 		!(type->kind == INSTAR_FLOAT && give_float(context, scratch, value))) {
 		sqlite3_result_text64(context, value->data, value->length, SQLITE_STATIC, SQLITE_UTF8);
 	}
