@@ -9,9 +9,10 @@
 
 #include <stdlib.h>
 
-/* A key of prefixes is sorted outside its index, by no more than max_sort_length. */
+/* A key of prefixes is sorted outside its index, by no more than max_sort_length. One may hold 2019-02-31. */
 static const char session_settings[] =
-	"SET character_set_results = binary, lock_wait_timeout = 1, max_sort_length = 8192";
+	"SET character_set_results = binary, lock_wait_timeout = 1, max_sort_length = 8192,"
+	" sql_mode = 'ALLOW_INVALID_DATES'";
 
 struct selection {
 	const struct instar_chunk_request *request;
