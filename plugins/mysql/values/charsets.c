@@ -174,5 +174,5 @@ int charset_decode(struct charsets *charsets, const struct charset *charset, con
 	instar_fail(err, INSTAR_HALT, "text in character set %s has no meaning in Unicode at byte %zu", charset->name,
 		used + 1);
 	instar_detail(err, "The server would put a question mark there, or send what is not UTF-8.");
-	return instar_hint(err, "Correct the value, give the column a binary type, or omit it.");
+	return instar_hint(err, "Correct the value or give the column a binary type, and resync; or omit the column.");
 }
