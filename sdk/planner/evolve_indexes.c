@@ -45,7 +45,8 @@ static bool was_in_source(const struct evolution *evolution, const struct instar
 /* The source's name alone will not do: a target may keep a dropped table's indexes, or have one namespace. */
 static const char *name_for(const struct evolution *evolution, const struct instar_index *shape)
 {
-	uint64_t seed = evolution->table->id ^ (uint64_t)evolution->planner->time ^ shape->unique;
+	const uint64_t facts[] = { evolution->table->id, (uint64_t)evolution->planner->time, shape->unique };
+	uint64_t seed = XXH3_64bits(facts, sizeof(facts));
 	uint64_t hash = XXH3_64bits_withSeed(shape->columns.items, shape->columns.count * sizeof(uint32_t), seed);
 	const char *suffix = instar_arena_printf(evolution->planner->arena, "%08" PRIx32,
 		(uint32_t)XXH3_64bits_withSeed(shape->name, strlen(shape->name), hash));
