@@ -80,14 +80,18 @@ static bool may_overtake(const struct held_cascades *held, const struct instar_t
 	return true;
 }
 
+static int make_way(
+	struct writer *writer, const struct instar_table *table, enum instar_op op, struct instar_error *err)
+{
+	return !writer->cascades || may_overtake(writer->cascades, table, op) ? 0 : tables_settle(writer, err);
+}
+
 int cascade_see_row(
 	struct writer *writer, const struct instar_table *table, const struct instar_row *row, struct instar_error *err)
 {
 	spellings_see_row(writer, table, row);
-	/* A row goes before its own cascade, which may come round to it. */
-	if (!writer->cascades || writer->cascading_table == table->id || may_overtake(writer->cascades, table, row->op))
-		return 0;
-	return tables_settle(writer, err);
+	/* A row goes before its own cascade, which may come round to it, and has made way for it. */
+	return writer->cascading_table == table->id ? 0 : make_way(writer, table, row->op, err);
 }
 
 static uint64_t hash_reference(const struct instar_cascade *cascade, uint32_t index, bool after)
@@ -128,14 +132,13 @@ static bool may_join(struct writer *writer, const struct instar_event *event, co
 	const bool *applies)
 {
 	struct held_cascades *held = writer->cascades;
-	const struct instar_table *table = catalog_table(&writer->catalog, cascade->steps[0].table_id);
 
 	if (held->count == MOST_CASCADES || held->arena.size > MOST_BYTES ||
 		event->values_length < held->steps.length ||
 		memcmp(event->values, held->steps.data, held->steps.length) != 0 ||
 		memcmp(applies, held->applies, cascade->step_count * sizeof(*applies)) != 0)
 		return false;
-	return may_overtake(held, table, cascade->steps[0].op) && is_independent(held, cascade);
+	return is_independent(held, cascade);
 }
 
 static struct instar_value *keep_values(struct instar_arena *arena, const struct instar_value *values, size_t count)
@@ -187,6 +190,9 @@ int cascade_apply(struct writer *writer, const struct instar_event *event, struc
 		instar_fail(err, INSTAR_HALT, "the journal has a cascade that makes no sense");
 		return failure_suggest_resync(writer, err);
 	}
+	const struct instar_table *table = catalog_table(&writer->catalog, cascade.steps[0].table_id);
+	if (make_way(writer, table, cascade.steps[0].op, err) < 0)
+		return -1;
 	const bool *applies = cascade_judge(writer, &cascade, err);
 	if (!applies)
 		return -1;

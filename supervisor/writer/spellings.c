@@ -145,8 +145,8 @@ static void see_child(struct spelling_proof *proof, const struct instar_table *t
 static bool may_leave_orphans(const struct writer *writer, const struct spelling_proof *proof,
 	const struct instar_table *table, const struct instar_row *row)
 {
-	return writer->cascading_table != table->id &&
-		(row->op == INSTAR_DELETE || (row->op == INSTAR_UPDATE && changes(table, row, &proof->referenced)));
+	return writer->cascading_table != table->id && row->before &&
+		(!row->after || changes(table, row, &proof->referenced));
 }
 
 void spellings_see_row(struct writer *writer, const struct instar_table *table, const struct instar_row *row)

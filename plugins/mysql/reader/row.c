@@ -101,7 +101,8 @@ int row_deliver(struct instar_source *source, struct mapped_table *mapped, enum 
 			return -1;
 		table = source->host.table(source->host.stream, mapped->table->id);
 	}
-	if (row.op == INSTAR_UPDATE && is_keyed && !source->whole_rows && !instar_row_moves(table, &row))
+	bool may_orphan = mapped->starts_cascades && !cascades;
+	if (row.op == INSTAR_UPDATE && is_keyed && !source->whole_rows && !may_orphan && !instar_row_moves(table, &row))
 		row.before = NULL;
 	return source->host.row(source->host.stream, table, &row, err);
 }

@@ -40,7 +40,7 @@ struct instar_host {
 		struct instar_stream *stream, const char *namespace, const char *name, bool in_default_namespace);
 
 	/* Just before the row that starts it, also if that row's table is not selected. May wait for a chunk's thread.
-	 */
+	 * An update that may leave children with no parent must come with `before`. */
 	int (*cascade)(struct instar_stream *stream, const struct instar_cascade *cascade, struct instar_error *err);
 };
 
