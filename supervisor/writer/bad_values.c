@@ -62,6 +62,7 @@ int bad_values_open(struct writer *writer, struct instar_error *err)
 		table->columns[i] = (struct instar_target_column){ .slot = i + 1,
 			.name = rejected_columns[i],
 			.type = writer->plugin->type_for(writer->target, arena, NULL, &text),
+			.not_null = i + 1 == key_slot,
 			.role = INSTAR_FOLLOWING };
 	}
 	writer->rejected = table;

@@ -26,16 +26,6 @@ static int fail_warned(struct instar_sql_connection *connection, struct instar_e
 	return -1;
 }
 
-static int fail_insert(struct instar_sql_connection *connection, struct instar_error *err)
-{
-	server_fail(&connection->server, err);
-	if (err->kind == INSTAR_CONFLICT)
-		instar_detail(err,
-			"If the source has both rows, the target's key tells them apart neither by its collation "
-			"nor within 3,072 bytes.");
-	return -1;
-}
-
 /* No strict session can write the empty value of an ENUM. A lenient one warns once for each. */
 static int send_piece(
 	struct instar_sql_connection *connection, size_t length, unsigned int empty_enums, struct instar_error *err)
@@ -50,10 +40,12 @@ static int send_piece(
 	}
 	if (empty_enums && server_execute(server, "SET sql_mode = '" LENIENT_MODE "'", err) < 0)
 		return -1;
-	if (mysql_real_query(server->mysql, connection->sql.data, length) != 0)
-		rc = fail_insert(connection, err);
-	else if (mysql_warning_count(server->mysql) != empty_enums)
+	if (mysql_real_query(server->mysql, connection->sql.data, length) != 0) {
+		server_fail(server, err);
+		rc = target_explain(connection, err);
+	} else if (mysql_warning_count(server->mysql) != empty_enums) {
 		rc = fail_warned(connection, err);
+	}
 	if (empty_enums && server_execute(server, "SET sql_mode = '" STRICT_MODE "'", err) < 0)
 		return -1;
 	return rc;
@@ -149,7 +141,5 @@ int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, cons
 	/* MySQL has no IF EXISTS for it. */
 	if (mysql_errno(mysql) == ER_CANT_DROP_FIELD_OR_KEY && strncmp(sql, drop_index, strlen(drop_index)) == 0)
 		return 0;
-	if (mysql_errno(mysql) == ER_WRONG_COLUMN_NAME || mysql_errno(mysql) == ER_WRONG_TABLE_NAME)
-		instar_hint(err, "Give it another name in \"map\".");
-	return -1;
+	return target_explain(connection, err);
 }

@@ -2,6 +2,7 @@
 #include "writer/writer.h"
 
 #include <inttypes.h>
+#include <mysqld_error.h>
 #include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
@@ -14,6 +15,27 @@ enum {
 /* Rows arrive by table and not in the source's order, and those that a cascade changed arrive too. */
 static const char writer_settings[] = "SET sql_mode = '" STRICT_MODE "', foreign_key_checks = 0, unique_checks = 1,"
 				      " sql_notes = 1";
+
+int target_explain(const struct instar_sql_connection *connection, struct instar_error *err)
+{
+	switch (mysql_errno(connection->server.mysql)) {
+	case ER_DUP_ENTRY:
+	case ER_DUP_ENTRY_WITH_KEY_NAME:
+		return instar_detail(err,
+			"If the source has both rows, the target's index does not tell them apart: by its "
+			"collation, or because it holds only their first 3,072 bytes.");
+	case ER_WRONG_DB_NAME:
+	case ER_WRONG_TABLE_NAME:
+	case ER_WRONG_COLUMN_NAME:
+	case ER_DUP_FIELDNAME:
+		return instar_hint(err, "Give it another name in \"map\".");
+	case ER_TOO_BIG_ROWSIZE:
+	case ER_TOO_MANY_FIELDS:
+		return instar_hint(err, "Leave columns out with \"omit\" in \"map\".");
+	default:
+		return -1;
+	}
+}
 
 int target_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err)

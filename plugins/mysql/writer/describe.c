@@ -38,12 +38,16 @@ int target_definition(struct instar_sql_connection *connection, struct instar_ar
 {
 	static const char counter[] = " AUTO_INCREMENT=";
 	struct server_rows rows;
+	struct instar_error failure; /* `err` may hold the one that the caller is undoing a plan for */
 
 	*text = "";
-	if (show(connection, arena, "SHOW CREATE TABLE ", namespace, name, &rows, err) < 0) {
+	if (show(connection, arena, "SHOW CREATE TABLE ", namespace, name, &rows, &failure) < 0) {
 		unsigned int code = mysql_errno(connection->server.mysql);
 
-		return code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR ? 0 : -1;
+		if (code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR)
+			return 0;
+		*err = failure;
+		return target_explain(connection, err);
 	}
 	*text = text_at(&rows, 0, 1);
 	/* Rows change the counter, and none of our DDL changes what follows it. */

@@ -3,12 +3,17 @@
 
 #include <string.h>
 
+/* The engine writes only its own text and the marks of a write mode so. */
 static void literal(struct instar_buffer *sql, const struct instar_type *type, const char *value)
 {
 	struct instar_value present = instar_value_of(value);
+	struct column_type column = { .code = TYPE_TEXT };
 
-	literal_put(sql, &(struct column_type){ .code = type->kind == INSTAR_BOOL ? TYPE_TINYINT : TYPE_TEXT }, type,
-		&present);
+	if (type->kind == INSTAR_BOOL)
+		column.code = TYPE_TINYINT;
+	else if (type->kind == INSTAR_TIMESTAMPTZ)
+		column.code = TYPE_DATETIME;
+	literal_put(sql, &column, type, &present);
 }
 
 static void stage(struct instar_buffer *sql, size_t column_count)

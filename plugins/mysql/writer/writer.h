@@ -27,6 +27,8 @@ struct instar_sql_connection {
 int target_connect(const struct instar_target_options *options, struct instar_sql_connection **connection,
 	struct instar_error *err);
 void target_disconnect(struct instar_sql_connection *connection);
+/* Adds what the user of a target should know about the last error. Returns -1. */
+int target_explain(const struct instar_sql_connection *connection, struct instar_error *err);
 int target_query(struct instar_sql_connection *connection, const char *sql, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err);
 
