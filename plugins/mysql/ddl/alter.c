@@ -215,6 +215,7 @@ void parse_alter_table(struct parser *p)
 	parse_lock_wait(p);
 	while (!sees_end(p) && !take_partition_command(p)) {
 		parse_alter_option(p);
+		syntax->written_clauses++;
 		take(p, ",");
 	}
 }

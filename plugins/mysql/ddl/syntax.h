@@ -167,6 +167,7 @@ struct syntax {
 	struct table_name like;     /* with no name if there is none */
 	struct table_name new_name; /* likewise */
 	struct clause *clauses;
+	size_t written_clauses; /* of ALTER TABLE, with options and those that are not in the tree */
 	struct table_options options;
 	const char *problem; /* why the tree is incomplete, or NULL */
 };

@@ -128,20 +128,22 @@ static void alter_attributes(struct alteration *alteration, const struct clause 
 		edit_fail(alteration->edit, "there is no column \"%s\"", clause->name);
 	else if (clause->kind == CLAUSE_SET_VISIBILITY)
 		slot->column.invisible = clause->column.invisible;
-	else
+	else if (!slot->column.generation)
 		define_default(alteration->edit, &slot->column, &clause->column.preset);
 }
 
-/* With sql_generate_invisible_primary_key, MySQL keeps its key column before one that asks to be FIRST. */
+/* MySQL keeps what looks like its generated primary key before a column that asks to be FIRST. */
 static void keep_generated_key_first(struct alteration *alteration)
 {
 	const struct schema_table *old = alteration->old;
 	struct slot *slot = slot_named(alteration, "my_row_id");
 
-	if (!alteration->edit->context->generates_primary_key || !slot || slot->definition || !old->column_count)
+	if (edit_is_mariadb(alteration->edit) || !slot || !old->column_count ||
+		(slot->definition && slot->definition->after))
 		return;
 	const struct schema_column *first = &old->columns[0];
-	if (first->id == slot->column.id && first->invisible && first->auto_increment && old->key.count == 1 &&
+	if (first->id == slot->column.id && first->invisible && first->auto_increment &&
+		first->type.code == TYPE_BIGINT && first->type.is_unsigned && old->key.count == 1 &&
 		old->key.items[0] == first->id)
 		put_in(alteration, 0, take_out(alteration, slot));
 }

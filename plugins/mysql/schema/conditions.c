@@ -3,7 +3,7 @@
  * The server asks the table as it was, and the clauses before; a DROP in the same statement does not count. */
 #include "schema/private.h"
 
-static const char *index_label(const struct index_definition *index)
+const char *index_label(const struct index_definition *index)
 {
 	if (index->kind == INDEX_PRIMARY)
 		return "PRIMARY";

@@ -56,9 +56,27 @@ static bool is_nullable(const struct edit *edit, const struct column_definition 
 		(definition->generation && edit_is_mariadb(edit));
 }
 
-static void convert_column(struct edit *edit, struct schema_column *column, const struct collation *conversion)
+/* CONVERT TO does not convert labels: it reads their bytes in the new character set. */
+static bool spoils_labels(const struct column_type *type, const char *charset)
 {
-	convert_type(edit, &column->type, conversion);
+	if (instar_same(type->charset, charset) || (charset_is_utf8(type->charset) && instar_same(charset, "utf8mb4")))
+		return false;
+	for (size_t i = 0; i < type->labels.count; i++) {
+		const char *label = type->labels.items[i];
+
+		if (charset_is_wide(type->charset) || charset_is_wide(charset) || !is_ascii(label, strlen(label)))
+			return true;
+	}
+	return false;
+}
+
+static void convert_column(
+	struct alteration *alteration, struct schema_column *column, const struct collation *conversion)
+{
+	if (!column->type.charset || instar_same(column->type.charset, "binary"))
+		return;
+	alteration->table->lost |= spoils_labels(&column->type, conversion->charset->name);
+	convert_type(alteration->edit, &column->type, conversion);
 	if (!column_type_has_charset(&column->type) && column->preset.kind) {
 		column->preset = (struct instar_default){ 0 };
 		column->computed_default = true;
@@ -76,8 +94,8 @@ void define_column(struct alteration *alteration, struct slot *slot)
 	struct schema_column *column = &slot->column;
 
 	if (!definition) {
-		if (conversion && column_type_has_charset(&column->type))
-			convert_column(edit, column, conversion);
+		if (conversion)
+			convert_column(alteration, column, conversion);
 		return;
 	}
 	*column = (struct schema_column){
@@ -92,6 +110,9 @@ void define_column(struct alteration *alteration, struct slot *slot)
 		.formula = definition->formula.text,
 	};
 	define_default(edit, column, &definition->preset);
+	/* MySQL sizes a TEXT that it both changes and converts by what the column was before. */
+	if (conversion && slot->former_name && column_type_is_large(&definition->type) && !edit_is_mariadb(edit))
+		alteration->table->lost = true;
 }
 
 static bool lacks_default(const struct schema_column *column)
@@ -112,7 +133,9 @@ void imply_timestamp_defaults(struct alteration *alteration)
 
 		if (column->type.code != TYPE_TIMESTAMP)
 			continue;
-		if (lacks_default(column) && is_first && !column->updates_to_now) {
+		bool is_promoted =
+			is_first && !column->updates_to_now && (slot->definition || !edit_is_mariadb(alteration->edit));
+		if (lacks_default(column) && is_promoted) {
 			column->preset.kind = INSTAR_DEFAULT_NOW;
 			column->updates_to_now = true;
 		} else if (lacks_default(column) && slot->definition) {

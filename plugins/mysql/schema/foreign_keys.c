@@ -97,6 +97,17 @@ static void keep(struct alteration *alteration, const struct foreign_key *key)
 	APPEND(alteration->edit->arena, table->foreign_keys, table->foreign_key_count) = *key;
 }
 
+static bool is_doubtful_drop(const struct alteration *alteration, const struct clause *clause)
+{
+	bool is_known = foreign_key_named(alteration->old, clause->name) != NULL;
+
+	if (clause->kind == CLAUSE_DROP_FOREIGN_KEY)
+		return !is_known && alteration->old->foreign_key_count;
+	/* MariaDB keeps the key after all if another clause makes it copy the table. */
+	return clause->kind == CLAUSE_DROP_CONSTRAINT && is_known && edit_is_mariadb(alteration->edit) &&
+		alteration->syntax->written_clauses > 1;
+}
+
 void alter_foreign_keys(struct alteration *alteration)
 {
 	const struct schema_table *old = alteration->old;
@@ -117,9 +128,7 @@ void alter_foreign_keys(struct alteration *alteration)
 			keep(alteration, key);
 	}
 	for (const struct clause *clause = syntax->clauses; clause; clause = clause->next) {
-		if (clause->kind == CLAUSE_DROP_FOREIGN_KEY && old->foreign_key_count &&
-			!foreign_key_named(old, clause->name))
-			edit_fail(edit, "there is no foreign key \"%s\"", clause->name);
+		alteration->table->lost |= is_doubtful_drop(alteration, clause);
 		if (clause->kind != CLAUSE_ADD_FOREIGN_KEY)
 			continue;
 		struct foreign_key key = define(alteration, &clause->reference);
@@ -176,6 +185,16 @@ void follow_renamed_parent(struct edit *edit, struct table_name from, struct tab
 	for (size_t i = 0; i < references.count; i++) {
 		references.keys[i]->parent_database = to.database;
 		references.keys[i]->parent_name = to.name;
+	}
+}
+
+void lose_children(struct edit *edit, struct table_name parent)
+{
+	for (const struct schema_table **child = edit_tables(edit); *child; child++) {
+		for (size_t i = 0; i < (*child)->foreign_key_count; i++) {
+			if (!compare_table_names(edit->schema, parent_of(&(*child)->foreign_keys[i]), parent))
+				edit_open(edit, *child)->table->lost = true;
+		}
 	}
 }
 

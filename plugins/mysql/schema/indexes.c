@@ -92,7 +92,7 @@ static uint32_t settled_prefix(
 	const struct alteration *alteration, enum index_kind kind, const struct column_type *type, uint32_t prefix)
 {
 	uint32_t size = character_size(alteration->edit, type);
-	uint32_t characters = column_type_capacity(type) / (column_type_is_large(type) ? size : 1);
+	uint32_t characters = column_type_capacity(type);
 	uint32_t longest = longest_part(alteration->table) / size;
 
 	if (kind == INDEX_FULLTEXT || kind == INDEX_SPATIAL || kind == INDEX_VECTOR)
@@ -108,6 +108,24 @@ static uint32_t settled_prefix(
 	if ((prefix ? prefix : characters) > longest)
 		return longest;
 	return prefix || !column_type_is_large(type) ? prefix : characters;
+}
+
+/* MariaDB indexes a hash of unique values that are too long, and a hash has no order. */
+static bool is_hashed(const struct alteration *alteration, const struct index_definition *index)
+{
+	uint64_t bytes = 0;
+
+	for (const struct key_part *part = index->parts; part < index->parts + index->part_count; part++) {
+		const struct schema_column *column = column_named(alteration->table, part->column);
+
+		if (column && !part->prefix && column_type_is_large(&column->type))
+			return index->kind == INDEX_UNIQUE;
+		if (column)
+			bytes += (uint64_t)(part->prefix ? part->prefix : column->type.length) *
+				character_size(alteration->edit, &column->type);
+	}
+	return index->kind == INDEX_UNIQUE && edit_is_mariadb(alteration->edit) &&
+		bytes > longest_part(alteration->table);
 }
 
 /* Only a versioned table's current rows are replicated, and they all have the same end. */
@@ -131,10 +149,13 @@ static void settle_parts(const struct alteration *alteration, struct index_defin
 		index->parts[count++] = part;
 	}
 	index->part_count = count;
+	for (size_t i = 0; i < count && is_hashed(alteration, index); i++)
+		index->parts[i].descending = false;
 }
 
 /* Whether the index would do for the foreign key that the implicit one was made for. */
-static bool serves(const struct index_definition *index, const struct index_definition *implicit)
+static bool serves(const struct alteration *alteration, const struct index_definition *index,
+	const struct index_definition *implicit)
 {
 	if (!implicit->implicit || index->part_count < implicit->part_count || index->kind > INDEX_UNIQUE)
 		return false;
@@ -142,7 +163,7 @@ static bool serves(const struct index_definition *index, const struct index_defi
 		if (!same_name(index->parts[i].column, implicit->parts[i].column) || index->parts[i].prefix)
 			return false;
 	}
-	return true;
+	return !is_hashed(alteration, index);
 }
 
 static void add_index(struct alteration *alteration, struct index_definition index)
@@ -153,13 +174,13 @@ static void add_index(struct alteration *alteration, struct index_definition ind
 	if (!index.part_count)
 		return;
 	for (struct index_definition *other = table->indexes; other < table->indexes + table->index_count; other++) {
-		if (serves(&index, other)) {
+		if (serves(alteration, &index, other)) {
 			table->index_count--;
 			memmove(other, other + 1,
 				(size_t)(table->indexes + table->index_count - other) * sizeof(*other));
 			break;
 		}
-		if (serves(other, &index))
+		if (serves(alteration, other, &index))
 			return;
 	}
 	table->indexes[table->index_count++] = index;
@@ -207,7 +228,9 @@ void alter_indexes(struct alteration *alteration)
 			add_index(alteration, carry_over(alteration, &old->indexes[i]));
 	}
 	for (const struct clause *clause = alteration->syntax->clauses; clause; clause = clause->next) {
-		if (clause->kind == CLAUSE_ADD_INDEX || clause->kind == CLAUSE_ADD_FOREIGN_KEY)
+		bool is_there = clause->conditional && index_named(old, index_label(&clause->index));
+
+		if (clause->kind == CLAUSE_ADD_INDEX || (clause->kind == CLAUSE_ADD_FOREIGN_KEY && !is_there))
 			add_index(alteration, expand(alteration, &clause->index));
 	}
 	for (struct index_definition *index = table->indexes; index < table->indexes + table->index_count; index++) {

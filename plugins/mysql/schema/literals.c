@@ -9,67 +9,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
-
-enum {
-	LAST_ASCII = 0x7f,
-	FIRST_LATIN1_LETTER = 0xa0, /* below it, the server's latin1 is Windows' */
-	LAST_LATIN1 = 0xff,
-	LAST_OF_THREE_BYTES = 0xffff,
-};
-
-static bool is_among(const char *name, const char *const *names)
-{
-	while (*names && !instar_same(*names, name))
-		names++;
-	return *names != NULL;
-}
-
-static bool is_wide(const char *charset)
-{
-	return is_among(charset, (const char *const[]){ "ucs2", "utf16", "utf16le", "utf32", NULL });
-}
-
-static bool is_utf8(const char *charset)
-{
-	return is_among(charset, (const char *const[]){ "utf8mb4", "utf8mb3", "utf8", NULL });
-}
-
-static bool surely_holds(const char *charset, int32_t character)
-{
-	if (character <= LAST_ASCII)
-		return !instar_same(charset, "swe7");
-	if (instar_same(charset, "latin1"))
-		return character >= FIRST_LATIN1_LETTER && character <= LAST_LATIN1;
-	if (character <= LAST_OF_THREE_BYTES)
-		return is_utf8(charset) || is_wide(charset);
-	return is_among(charset, (const char *const[]){ "utf8mb4", "utf16", "utf16le", "utf32", NULL });
-}
-
-/* Whether the text is UTF-8 with no NUL, and comes through the character set as it is. */
-static bool survives(const struct expression *text, const char *charset, size_t *characters)
-{
-	*characters = 0;
-	for (size_t at = 0; at < text->length; ++*characters) {
-		utf8proc_int32_t character;
-		utf8proc_ssize_t size = utf8proc_iterate(
-			(const utf8proc_uint8_t *)text->text + at, (utf8proc_ssize_t)(text->length - at), &character);
-
-		if (size <= 0 || !character || !surely_holds(charset, character))
-			return false;
-		at += (size_t)size;
-	}
-	return true;
-}
-
-static bool is_ascii(const struct expression *text)
-{
-	for (size_t i = 0; i < text->length; i++) {
-		if ((unsigned char)text->text[i] > LAST_ASCII)
-			return false;
-	}
-	return true;
-}
 
 static const char *connection_charset(const struct edit *edit)
 {
@@ -84,14 +23,15 @@ static bool is_faithful(const struct edit *edit, const struct expression *string
 	const char *charset = string->introducer ? string->introducer : connection_charset(edit);
 	size_t characters;
 
-	if (instar_same(string->introducer, "temporal") || is_wide(charset))
+	if (instar_same(string->introducer, "temporal") || charset_is_wide(charset))
 		return false;
 	/* MySQL keeps an expression as text, which it prints and reads again with a loss. */
-	if (string->parenthesized && !edit_is_mariadb(edit) && (!is_ascii(string) || strpbrk(string->text, "'\\")))
+	if (string->parenthesized && !edit_is_mariadb(edit) &&
+		(!is_ascii(string->text, string->length) || strpbrk(string->text, "'\\")))
 		return false;
-	if (is_ascii(string))
+	if (is_ascii(string->text, string->length))
 		return true;
-	return (!string->introducer || (is_utf8(charset) && is_utf8(connection_charset(edit)))) &&
+	return (!string->introducer || (charset_is_utf8(charset) && charset_is_utf8(connection_charset(edit)))) &&
 		survives(string, charset, &characters);
 }
 
@@ -132,15 +72,16 @@ static bool string_of(const struct edit *edit, const struct column_type *type, c
 		return is_printed_as_written(literal->text);
 	if (literal->kind != EXPRESSION_STRING) {
 		*string = bytes_of_digits(edit->arena, literal);
-		return !type->charset
-			? !is_wide(charset)
-			: is_utf8(charset) || (is_ascii(string) && !is_wide(charset) && !is_wide(type->charset));
+		if (charset_is_wide(charset) || charset_is_wide(type->charset))
+			return false;
+		return !type->charset || charset_is_utf8(charset) || is_ascii(string->text, string->length);
 	}
 	/* SHOW CREATE TABLE shows '?' for what three bytes of UTF-8 cannot hold. */
 	if (edit->adopting && memchr(literal->text, '?', literal->length) &&
 		(!type->charset || character_size(edit, type) == 4))
 		return false;
-	if (!type->charset && !is_ascii(literal) && (edit->adopting || !is_utf8(connection_charset(edit))))
+	if (!type->charset && !is_ascii(literal->text, literal->length) &&
+		(edit->adopting || !charset_is_utf8(connection_charset(edit))))
 		return false;
 	return is_faithful(edit, literal);
 }

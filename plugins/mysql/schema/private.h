@@ -116,6 +116,7 @@ struct schema_table *define_table(struct edit *edit, const struct syntax *syntax
 struct schema_table *redefine_table(struct edit *edit, const struct syntax *syntax, const struct schema_table *old);
 
 /* conditions.c */
+const char *index_label(const struct index_definition *index); /* the name that IF NOT EXISTS looks for */
 struct syntax *settle_conditions(
 	struct instar_arena *arena, const struct syntax *syntax, const struct schema_table *old);
 
@@ -142,7 +143,14 @@ void alter_indexes(struct alteration *alteration);
 void alter_foreign_keys(struct alteration *alteration);
 void follow_renamed_columns(struct edit *edit, struct table_name parent, const struct syntax *syntax);
 void follow_renamed_parent(struct edit *edit, struct table_name from, struct table_name to);
+void lose_children(struct edit *edit, struct table_name parent);
 void rename_generated_constraints(struct edit *edit, struct schema_table *table, const char *new_name);
+
+/* repertoire.c */
+bool charset_is_wide(const char *charset); /* even ASCII takes more than a byte */
+bool charset_is_utf8(const char *charset);
+bool is_ascii(const char *text, size_t length);
+bool survives(const struct expression *text, const char *charset, size_t *characters);
 
 /* literals.c, literal_numbers.c and literal_times.c give a value in the model's spelling; or NULL, or false, unless
  * it is certain. */

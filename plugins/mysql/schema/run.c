@@ -39,23 +39,23 @@ static void note_temporary_table(struct edit *edit, struct table_name name)
 		edit_open(edit, table)->table->shadowed = true;
 }
 
-static void check_shadows(struct edit *edit, const struct statement_outcome *outcome)
+/* The server logs the temporary tables of a DROP apart from the others. */
+static bool may_be_temporary(
+	const struct edit *edit, const struct syntax *syntax, const struct statement_outcome *outcome)
 {
-	for (size_t i = 0; edit->context->uses_temporary_table && i < outcome->name_count; i++) {
+	for (size_t i = 0; i < outcome->name_count; i++) {
 		const struct schema_table *table = edit_find(edit, outcome->names[i]);
 
 		if (table && table->shadowed)
-			edit_fail(edit, "\"%s\" may be the temporary table of that name", table->name);
+			return edit->context->uses_temporary_table && syntax->verb != VERB_DROP_TABLES;
 	}
+	return false;
 }
 
 static void apply(struct edit *edit, const struct syntax *syntax, const struct statement_outcome *outcome)
 {
 	const struct table_name *names = outcome->names;
 
-	/* The server logs the temporary tables of a DROP apart from the others. */
-	if (syntax->verb != VERB_DROP_TABLES)
-		check_shadows(edit, outcome);
 	switch (syntax->verb) {
 	case VERB_CREATE_TABLE:
 		create_table(edit, syntax);
@@ -83,15 +83,6 @@ static void apply(struct edit *edit, const struct syntax *syntax, const struct s
 	case VERB_CHANGE_ROWS:
 		break;
 	}
-}
-
-/* CREATE OR REPLACE is logged if it got as far as dropping the table. Of others, nobody can tell how far they got. */
-static void apply_failed(struct edit *edit, const struct syntax *syntax, const struct statement_outcome *outcome)
-{
-	if (syntax->verb == VERB_CREATE_TABLE && syntax->or_replace)
-		edit_drop(edit, outcome->names[0]);
-	else
-		edit_fail(edit, "it failed part of the way, with error %u", edit->context->error_code);
 }
 
 static void add_name(const struct edit *edit, struct statement_outcome *outcome, struct table_name written)
@@ -125,6 +116,17 @@ static void lose_tables(struct edit *edit, const struct statement_outcome *outco
 	}
 }
 
+/* The caller learns from the names what to look up on the server. */
+static void name_lost_tables(const struct edit *edit, struct statement_outcome *outcome)
+{
+	for (size_t i = 0; i < edit->drafts.count; i++) {
+		const struct draft *draft = edit->drafts.entries[i].value;
+
+		if (draft->table && draft->table->lost)
+			add_name(edit, outcome, name_of(draft->table));
+	}
+}
+
 void schema_run(struct schema *schema, const struct statement_context *context, const char *statement, size_t length,
 	struct instar_arena *arena, struct statement_outcome *outcome)
 {
@@ -154,12 +156,16 @@ void schema_run(struct schema *schema, const struct statement_context *context, 
 
 	if (syntax->problem)
 		edit_fail(&edit, "%s", syntax->problem);
-	else if (context->error_code)
-		apply_failed(&edit, syntax, outcome);
+	else if (context->error_code && syntax->verb == VERB_CREATE_TABLE && syntax->or_replace)
+		edit_drop(&edit, outcome->names[0]); /* it is logged only if it got that far */
+	else if (context->error_code || may_be_temporary(&edit, syntax, outcome))
+		lose_tables(&edit, outcome);
 	else
 		apply(&edit, syntax, outcome);
 	if (edit.problem)
 		lose_tables(&edit, outcome);
+	else
+		name_lost_tables(&edit, outcome);
 	outcome->problem = edit.problem;
 	outcome->change.statement = instar_arena_bytes(arena, statement, length);
 	edit_commit(&edit, &outcome->change);

@@ -62,7 +62,7 @@ struct schema_table {
 	struct instar_ids key;
 	struct foreign_key *foreign_keys;
 	size_t foreign_key_count;
-	bool lost; /* a statement about it was not understood: only its name is sure */
+	bool lost; /* a statement about it was not understood, or has more than one outcome: only its name is sure */
 
 	/* For schema/ alone, where a database is a table with no name. */
 	const char *collation; /* for new columns, or for a database's new tables */
@@ -84,7 +84,6 @@ struct statement_context {
 	const struct collation *server_collation;
 	const struct collation *utf8mb4_collation; /* the default of utf8mb4, or NULL */
 	bool explicit_defaults_for_timestamp;
-	bool generates_primary_key;
 	bool checks_foreign_keys;
 	bool uses_temporary_table;
 	const char *time_zone; /* or NULL */

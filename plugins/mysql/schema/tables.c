@@ -145,6 +145,10 @@ void alter_table(struct edit *edit, const struct syntax *syntax)
 		alter_known(edit, syntax, edit_open(edit, table));
 	for (const struct clause *clause = syntax->clauses; clause; clause = clause->next)
 		move_rows(edit, name, clause);
-	if (syntax->new_name.name)
-		rename_table(edit, name, edit_name(edit, syntax->new_name));
+	if (!syntax->new_name.name)
+		return;
+	/* If another clause makes MariaDB copy the table, foreign keys go on naming it as it was. */
+	if (edit_is_mariadb(edit) && syntax->written_clauses > 1)
+		lose_children(edit, name);
+	rename_table(edit, name, edit_name(edit, syntax->new_name));
 }

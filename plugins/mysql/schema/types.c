@@ -39,6 +39,11 @@ static const struct collation *collation_within(
 	return collation_named(charsets, instar_arena_printf(edit->arena, "%s_%s", charset->name, name));
 }
 
+static const struct collation *binary_collation(const struct edit *edit, const struct charset *charset)
+{
+	return collation_within(edit, charset, instar_same(charset->name, "binary") ? "binary" : "bin");
+}
+
 /* `inherited` is the collation that holds if nothing is written, and `outer` the one that CHARACTER SET DEFAULT
  * means. NULL after a failure, or if the one that is needed is NULL. */
 const struct collation *resolve_encoding(
@@ -62,8 +67,8 @@ const struct collation *resolve_encoding(
 		collation = collation_within(edit, charset, encoding->collation);
 		if (!collation)
 			edit_fail(edit, "the server has no collation \"%s\"", encoding->collation);
-	} else if (encoding->binary && charset && !instar_same(charset->name, "binary")) {
-		collation = collation_within(edit, charset, "bin");
+	} else if (encoding->binary && charset) {
+		collation = binary_collation(edit, charset);
 	}
 	return collation;
 }
@@ -163,6 +168,8 @@ struct column_type resolve_type(struct edit *edit, const struct column_definitio
 	if (column_type_has_charset(&type)) {
 		const struct collation *collation = resolve_encoding(edit, &encoding, inherited, inherited);
 
+		if (collation && conversion && !instar_same(collation->name, "binary"))
+			collation = encoding.binary ? binary_collation(edit, conversion->charset) : conversion;
 		if (!collation)
 			edit_fail(edit, "the collation of column \"%s\" is not known", definition->name);
 		else
