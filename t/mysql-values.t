@@ -300,6 +300,20 @@ sub binary_json ($shop) {
 	return;
 }
 
+sub unprintable_json ($shop) {
+	my $source = $shop->source;
+	my $sqlite = $shop->add_sqlite('sqlite');
+	my $limit = $source->value('SELECT @@max_allowed_packet');
+	$source->run(q{CREATE TABLE documents AS SELECT json_array(repeat('a', 2000000)) AS body},
+		'SET GLOBAL max_allowed_packet = 1048576');
+	$shop->service->start;
+	mentions($shop->rests('halted'), [qw(documents body max_allowed_packet)], 'the copy halts');
+	$source->run("SET GLOBAL max_allowed_packet = $limit");
+	$shop->go_on('resume');
+	rows_are($sqlite, 'SELECT length(body) FROM documents', [2000004], 'and is whole once the limit is raised');
+	return;
+}
+
 on_each_mysql sub ($server) {
 	scenario_on $server, 'every type at its edges' => \&every_type;
 	scenario_on $server, 'every character set' => \&every_character_set;
@@ -308,6 +322,7 @@ on_each_mysql sub ($server) {
 	scenario_on $server, 'keys of odd types in small chunks' => \&keys_in_chunks;
 	scenario_on $server, 'times in their old formats' => \&old_times if $server->engine eq 'mariadb';
 	scenario_on $server, 'binary JSON and its partial updates' => \&binary_json if $server->engine eq 'mysql';
+	scenario_on $server, 'JSON too long to print' => \&unprintable_json if $server->engine eq 'mysql';
 };
 
 done_testing;

@@ -84,6 +84,19 @@ static int put_result_labels(
 	return instar_hint(err, "Change the label, make the column a VARCHAR, or omit it.");
 }
 
+/* With no more than a warning, MySQL answers with no text where it would be too long. */
+static int put_result_json(struct span result, struct instar_buffer *text, struct instar_error *err)
+{
+	if (!span_length(result)) {
+		instar_fail(err, INSTAR_HALT, "the text of a JSON document is longer than max_allowed_packet");
+		return instar_hint(err, "Raise that setting on the source.");
+	}
+	if (unicode_valid_length(result) != span_length(result))
+		return cell_fail_malformed(err);
+	instar_buffer_add(text, result.at, span_length(result));
+	return 0;
+}
+
 int cell_from_result(const struct cell_column *column, const char *bytes, size_t length, struct instar_buffer *text,
 	struct instar_error *err)
 {
@@ -138,8 +151,9 @@ int cell_from_result(const struct cell_column *column, const char *bytes, size_t
 	case TYPE_ENUM:
 	case TYPE_SET:
 		return put_result_labels(type, result, text, err);
-	case TYPE_DATE:
 	case TYPE_JSON:
+		return put_result_json(result, text, err);
+	case TYPE_DATE:
 	case TYPE_UUID:
 	case TYPE_INET4:
 	case TYPE_INET6:
