@@ -115,9 +115,12 @@ void define_column(struct alteration *alteration, struct slot *slot)
 		alteration->table->lost = true;
 }
 
-static bool lacks_default(const struct schema_column *column)
+static bool lacks_default(const struct slot *slot)
 {
-	return !column->nullable && !column->generation && !column->preset.kind && !column->computed_default;
+	const struct schema_column *column = &slot->column;
+
+	return slot->definition && !column->nullable && !column->generation && !column->preset.kind &&
+		!column->computed_default;
 }
 
 /* Without explicit_defaults_for_timestamp, the first TIMESTAMP keeps the time of the last change, and others that
@@ -133,12 +136,10 @@ void imply_timestamp_defaults(struct alteration *alteration)
 
 		if (column->type.code != TYPE_TIMESTAMP)
 			continue;
-		bool is_promoted =
-			is_first && !column->updates_to_now && (slot->definition || !edit_is_mariadb(alteration->edit));
-		if (lacks_default(column) && is_promoted) {
+		if (lacks_default(slot) && is_first && !column->updates_to_now) {
 			column->preset.kind = INSTAR_DEFAULT_NOW;
 			column->updates_to_now = true;
-		} else if (lacks_default(column) && slot->definition) {
+		} else if (lacks_default(slot)) {
 			column->preset = (struct instar_default){ INSTAR_DEFAULT_VALUE,
 				implicit_value(alteration->edit, &column->type) };
 		}

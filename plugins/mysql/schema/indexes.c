@@ -57,6 +57,9 @@ static struct index_definition carry_over(const struct alteration *alteration, c
 
 		if (part.column && !column)
 			continue;
+		/* MySQL takes the bytes that a SET had for the prefix of the string that it becomes. */
+		if (column && column->type.code != TYPE_SET && !edit_is_mariadb(alteration->edit))
+			alteration->table->lost |= column_named(alteration->old, part.column)->type.code == TYPE_SET;
 		part.column = column ? column->name : NULL;
 		APPEND(alteration->edit->arena, index.parts, index.part_count) = part;
 	}
@@ -70,6 +73,8 @@ static struct index_definition expand(const struct alteration *alteration, const
 	struct index_definition index = { .name = written->name, .kind = written->kind, .implicit = written->implicit };
 	struct instar_arena *arena = alteration->edit->arena;
 
+	if (index.kind == INDEX_PRIMARY)
+		index.name = "PRIMARY";
 	for (size_t i = 0; i < written->part_count; i++) {
 		if (!written->parts[i].is_period)
 			APPEND(arena, index.parts, index.part_count) = written->parts[i];
@@ -160,7 +165,10 @@ static bool serves(const struct alteration *alteration, const struct index_defin
 	if (!implicit->implicit || index->part_count < implicit->part_count || index->kind > INDEX_UNIQUE)
 		return false;
 	for (size_t i = 0; i < implicit->part_count; i++) {
-		if (!same_name(index->parts[i].column, implicit->parts[i].column) || index->parts[i].prefix)
+		const struct key_part *part = &index->parts[i];
+
+		if (!same_name(part->column, implicit->parts[i].column) || part->prefix ||
+			(part->descending && !edit_is_mariadb(alteration->edit)))
 			return false;
 	}
 	return !is_hashed(alteration, index);
@@ -212,6 +220,13 @@ static void find_key(struct alteration *alteration)
 	}
 }
 
+static bool adds_index(const struct schema_table *old, const struct clause *clause)
+{
+	if (clause->kind == CLAUSE_ADD_FOREIGN_KEY)
+		return !clause->conditional || !index_named(old, index_label(&clause->index));
+	return clause->kind == CLAUSE_ADD_INDEX;
+}
+
 /* A clause about an index that is not known does no harm: the index was taken for an implicit one. */
 void alter_indexes(struct alteration *alteration)
 {
@@ -228,15 +243,11 @@ void alter_indexes(struct alteration *alteration)
 			add_index(alteration, carry_over(alteration, &old->indexes[i]));
 	}
 	for (const struct clause *clause = alteration->syntax->clauses; clause; clause = clause->next) {
-		bool is_there = clause->conditional && index_named(old, index_label(&clause->index));
-
-		if (clause->kind == CLAUSE_ADD_INDEX || (clause->kind == CLAUSE_ADD_FOREIGN_KEY && !is_there))
+		if (adds_index(old, clause))
 			add_index(alteration, expand(alteration, &clause->index));
 	}
 	for (struct index_definition *index = table->indexes; index < table->indexes + table->index_count; index++) {
-		if (index->kind == INDEX_PRIMARY)
-			index->name = "PRIMARY";
-		else if (!index->name)
+		if (!index->name)
 			index->name = generated_name(alteration, index);
 	}
 	find_key(alteration);

@@ -173,8 +173,7 @@ struct column_type resolve_type(struct edit *edit, const struct column_definitio
 		if (!collation)
 			edit_fail(edit, "the collation of column \"%s\" is not known", definition->name);
 		else
-			set_collation(
-				&type, conversion && !instar_same(collation->name, "binary") ? conversion : collation);
+			set_collation(&type, collation);
 	}
 	if (!instar_same(type.charset, "binary"))
 		type.labels = trimmed_labels(edit->arena, &type.labels);
