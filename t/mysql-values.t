@@ -204,6 +204,16 @@ sub meaningless_bytes ($shop, $charset, $hex) {
 	return;
 }
 
+sub labels_on_a_like_target ($shop) {
+	my $target = $shop->add_database($shop->source->server, 'replica');
+	$shop->source->run(q{CREATE TABLE moods (id int PRIMARY KEY, mood enum('?', '🦋'))});
+	$shop->start;
+	$shop->restart;
+	$shop->replicate(q{INSERT INTO moods VALUES (1, '🦋'), (2, '?')});
+	rows_are($target, 'SELECT id, mood FROM moods', [ '1|🦋', '2|?' ], 'an emoji is told from a question mark');
+	return;
+}
+
 my %KEYS = (
 	'bigint unsigned' => [qw(0 9223372036854775807 9223372036854775808 18446744073709551614 18446744073709551615)],
 	'decimal(40,20)' => [ map { "-1.0000000000000000000$_" } 1 .. 4 ],
@@ -319,6 +329,7 @@ on_each_mysql sub ($server) {
 	scenario_on $server, 'every character set' => \&every_character_set;
 	scenario_on $server, 'a byte with no meaning' => sub ($shop) { meaningless_bytes($shop, 'cp1250', '6181') };
 	scenario_on $server, 'half a surrogate pair' => sub ($shop) { meaningless_bytes($shop, 'ucs2', 'd83e') };
+	scenario_on $server, 'labels that a definition spoils' => \&labels_on_a_like_target;
 	scenario_on $server, 'keys of odd types in small chunks' => \&keys_in_chunks;
 	scenario_on $server, 'times in their old formats' => \&old_times if $server->engine eq 'mariadb';
 	scenario_on $server, 'binary JSON and its partial updates' => \&binary_json if $server->engine eq 'mysql';

@@ -10,13 +10,6 @@
 
 #define SCRATCH_TABLE "_instar_labels"
 
-struct doubtful_column {
-	const char *database;
-	const char *table;
-	const char *name;
-	const char *shown_type;
-};
-
 static int find_doubtful(struct server *server, const char *database, const char *table, struct instar_arena *arena,
 	struct server_rows *columns, struct instar_error *err)
 {
@@ -35,7 +28,7 @@ static int find_doubtful(struct server *server, const char *database, const char
 	return rc;
 }
 
-static int read_labels(struct server *server, const struct doubtful_column *column, const struct column_type *type,
+static int read_labels(struct server *server, const struct shown_column *column, const struct column_type *type,
 	struct instar_arena *arena, struct server_rows *labels, struct instar_error *err)
 {
 	struct instar_buffer sql = { 0 };
@@ -96,22 +89,34 @@ static const char *type_with_labels(struct instar_arena *arena, enum type_code c
 	return type;
 }
 
-static int restore_column(struct server *server, const struct doubtful_column *column, struct instar_arena *arena,
-	const char **definition, struct instar_error *err)
+int labels_restore_type(
+	struct server *server, struct shown_column *column, struct instar_arena *arena, struct instar_error *err)
 {
-	const char *shown = line_start(arena, column->name, column->shown_type);
-	const char *place = strstr(*definition, shown);
 	struct column_type type;
 	struct server_rows labels;
 
-	if (!place || !column_type_parse(arena, column->shown_type, &type))
-		return instar_fail(err, INSTAR_RETRY, "its definition has changed meanwhile");
+	if (!strchr(column->type, '?') || !column_type_parse(arena, column->type, &type) || !type.labels.count)
+		return 0;
 	if (read_labels(server, column, &type, arena, &labels, err) < 0)
 		return instar_hint(err,
 			"A question mark in a label may stand for an emoji. To find out, instar needs the "
 			"privilege CREATE TEMPORARY TABLES on the database.");
+	column->type = type_with_labels(arena, type.code, &labels);
+	return 0;
+}
+
+static int restore_column(struct server *server, struct shown_column *column, struct instar_arena *arena,
+	const char **definition, struct instar_error *err)
+{
+	const char *shown = line_start(arena, column->name, column->type);
+	const char *place = strstr(*definition, shown);
+
+	if (!place)
+		return instar_fail(err, INSTAR_RETRY, "its definition has changed meanwhile");
+	if (labels_restore_type(server, column, arena, err) < 0)
+		return -1;
 	*definition = instar_arena_printf(arena, "%.*s%s%s", (int)(place - *definition), *definition,
-		line_start(arena, column->name, type_with_labels(arena, type.code, &labels)), place + strlen(shown));
+		line_start(arena, column->name, column->type), place + strlen(shown));
 	return 0;
 }
 
@@ -125,7 +130,7 @@ int labels_restore(struct server *server, const char *database, const char *tabl
 	if (find_doubtful(server, database, table, arena, &columns, err) < 0)
 		return -1;
 	for (size_t i = 0; i < columns.row_count; i++) {
-		struct doubtful_column column = { database, table, server_cell(&columns, i, 0),
+		struct shown_column column = { database, table, server_cell(&columns, i, 0),
 			server_cell(&columns, i, 1) };
 
 		if (restore_column(server, &column, arena, definition, err) < 0)

@@ -1,6 +1,8 @@
 /* describe.c - what a table on the target looks like now */
 #include "writer/writer.h"
 
+#include "values/labels.h"
+
 #include <mysqld_error.h>
 #include <string.h>
 
@@ -100,6 +102,20 @@ static void read_indexes(struct instar_arena *arena, const struct server_rows *r
 	}
 }
 
+static int restore_labels(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
+	const char *name, struct server_rows *columns, struct instar_error *err)
+{
+	for (size_t row = 0; row < columns->row_count && columns->column_count > COLUMN_TYPE; row++) {
+		struct shown_column column = { namespace, name, text_at(columns, row, COLUMN_NAME),
+			text_at(columns, row, COLUMN_TYPE) };
+
+		if (labels_restore_type(&connection->server, &column, arena, err) < 0)
+			return -1;
+		columns->cells[row * columns->column_count + COLUMN_TYPE] = instar_value_of(column.type);
+	}
+	return 0;
+}
+
 /* With any other engine, rows would not commit with the checkpoint. */
 static int check_engine(const char *name, const char *definition, struct instar_error *err)
 {
@@ -123,6 +139,7 @@ int target_describe(struct instar_sql_connection *connection, struct instar_aren
 		return 0;
 	if (check_engine(name, definition, err) < 0 ||
 		show(connection, arena, "SHOW FULL COLUMNS FROM ", namespace, name, &columns, err) < 0 ||
+		restore_labels(connection, arena, namespace, name, &columns, err) < 0 ||
 		show(connection, arena, "SHOW INDEX FROM ", namespace, name, &indexes, err) < 0)
 		return -1;
 
