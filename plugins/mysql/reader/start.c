@@ -163,8 +163,17 @@ int start_stream(struct instar_source *source, const char *token, struct instar_
 
 int start_again(struct instar_source *source, struct instar_error *err)
 {
+	struct server_log log = { 0 };
+	int rc = query_log(&source->control, &log, err);
+
 	dump_close(source->dump);
 	source->dump = NULL;
 	gather_reset(&source->transaction);
-	return open_dump(source, NULL, err);
+	if (rc == 0 && has_lost_end(&log, source->token.done.place))
+		rc = start_fail_other_log(source, err);
+	if (rc == 0)
+		rc = check_has_all(source, &log, err) < 0 ? -1 : open_dump(source, NULL, err);
+	point_free(&log.end);
+	instar_arena_free(&log.arena);
+	return rc;
 }
