@@ -56,20 +56,23 @@ CORES := $(shell nproc)
 # Black-box tests spend much of their time waiting.
 TEST_JOBS ?= $(shell expr 2 \* $(CORES))
 
-SUPPORT_TABLE := $(BUILD)/t/tools/support_table
+PAGES := support types
+PAGE_TOOLS := $(PAGES:%=$(BUILD)/t/tools/%_table)
 
 $(BUILD)/obj/t/%.o: INCLUDES = -Isupervisor
 $(UNIT_TESTS): TEST_LIBS = -lcmocka
-$(UNIT_TESTS) $(SUPPORT_TABLE): $(BUILD)/t/%: $(BUILD)/obj/t/%.o $(BUILD)/obj/t/tools/sample.o \
+$(UNIT_TESTS) $(PAGE_TOOLS): $(BUILD)/t/%: $(BUILD)/obj/t/%.o $(BUILD)/obj/t/tools/sample.o \
 		$(filter-out %/main.o,$(call objects,supervisor)) $(BUILD)/libinstar.a
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(TEST_LIBS) $(SUPERVISOR_LIBS) $(SDK_LIBS)
 
-# make docs writes the generated page, which needs every plugin.
+# make docs writes the generated pages, which need every plugin.
 .PHONY: docs
-docs: all $(SUPPORT_TABLE)
-	$(SUPPORT_TABLE) $(patsubst %,$(BUILD)/%.so,$(sort $(wildcard plugins/*))) >$(BUILD)/support.md
-	cp $(BUILD)/support.md docs/support.md
+docs: all $(PAGE_TOOLS)
+	for page in $(PAGES); do \
+		$(BUILD)/t/tools/$${page}_table $(patsubst %,$(BUILD)/%.so,$(sort $(wildcard plugins/*))) >$(BUILD)/$$page.md && \
+			cp $(BUILD)/$$page.md docs/ || exit; \
+	done
 
 # The goals below build in a second make, which finds the libraries that the first has just installed.
 BUILD_QUIETLY = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CORES))
@@ -85,7 +88,7 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
-	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(SUPPORT_TABLE)
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(PAGE_TOOLS)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
 
 demo:

@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# docs.t - the generated page says what the planner and the plugins do
+# docs.t - the generated pages say what the planner and the plugins do
 use v5.36;
 use lib 't/lib';
 use File::Basename qw(basename);
@@ -12,9 +12,11 @@ my @libraries = map { "$build/plugins/" . basename($_) . '.so' } sort glob 'plug
 my @missing = grep { !-e } @libraries;
 plan skip_all => "not built: @missing" if @missing;
 
-my $tool = Test::Instar::Process->run([ "$build/t/tools/support_table", @libraries ]);
-exits $tool, 0, 'the page is generated';
-is_deeply [ split /^/, read_file('docs/support.md') ], [ split /^/, $tool->stdout ], 'docs/support.md is current'
-	or diag 'Run: make docs';
+for my $page (qw(support types)) {
+	my $tool = Test::Instar::Process->run([ "$build/t/tools/${page}_table", @libraries ]);
+	exits $tool, 0, "docs/$page.md is generated";
+	is_deeply [ split /^/, read_file("docs/$page.md") ], [ split /^/, $tool->stdout ], 'and is current'
+		or diag 'Run: make docs';
+}
 
 done_testing;

@@ -13,4 +13,5 @@ const struct instar_plugin instar_plugin = {
 	.summary = "PostgreSQL 13 and later",
 	.reader = &postgres_reader,
 	.writer = &postgres_writer,
+	.sample_type = pg_sample_type,
 };

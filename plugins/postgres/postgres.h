@@ -35,6 +35,7 @@ void pg_qualified(struct instar_buffer *sql, const char *schema, const char *nam
 
 /* Fills in kind, size and scale for a type that is neither a domain, an array nor a composite. */
 void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type);
+bool pg_sample_type(struct instar_arena *arena, size_t index, struct instar_type *type);
 instar_value_test pg_test_for(const char *engine, const struct instar_target_column *column);
 const char *pg_type_for(const struct instar_target *target, struct instar_arena *arena, const char *engine,
 	const struct instar_type *type);

@@ -82,6 +82,40 @@ void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type)
 	}
 }
 
+/* Each built-in type, with a modifier too where that matters, and then the other kinds. */
+bool pg_sample_type(struct instar_arena *arena, size_t index, struct instar_type *type)
+{
+	static const struct instar_type others[] = {
+		{ .kind = INSTAR_ARRAY, .native = "integer[]" },
+		{ .kind = INSTAR_OTHER, .native = "inet" },
+	};
+	enum {
+		LENGTH_SHOWN = 20,
+		SCALE_SHOWN = 2
+	};
+
+	for (size_t i = 0; i < INSTAR_COUNT(builtins); i++) {
+		const struct builtin *builtin = &builtins[i];
+		enum modifier_use use = builtin->modifier;
+
+		*type = (struct instar_type){ .native = builtin->name };
+		pg_type_classify(builtin->oid, -1, type);
+		if (use != LENGTH && use != LENGTH_WITH_HEADER && index-- == 0)
+			return true;
+		if (use == NO_MODIFIER || use == FRACTION_DIGITS || index-- != 0)
+			continue;
+		type->size = LENGTH_SHOWN;
+		type->scale = use == PRECISION_AND_SCALE ? SCALE_SHOWN : 0;
+		type->native = type->scale
+			? instar_arena_printf(arena, "%s(%d,%d)", builtin->name, LENGTH_SHOWN, SCALE_SHOWN)
+			: instar_arena_printf(arena, "%s(%d)", builtin->name, LENGTH_SHOWN);
+		return true;
+	}
+	if (index < INSTAR_COUNT(others))
+		*type = others[index];
+	return index < INSTAR_COUNT(others);
+}
+
 const char *pg_type_for(const struct instar_target *target, struct instar_arena *arena, const char *engine,
 	const struct instar_type *type)
 {

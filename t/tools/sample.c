@@ -86,8 +86,6 @@ static const char *step_in_words(struct instar_arena *arena, const struct instar
 		return "empty table";
 	case INSTAR_REBUILD_TABLE:
 		return "rebuild table";
-	case INSTAR_RESHAPE_TABLE:
-		return "alter table";
 	case INSTAR_ADD_COLUMN:
 		return instar_arena_printf(arena, "add `%s`%s", column->name, column->fill ? ", filled" : "");
 	case INSTAR_DROP_COLUMN:
@@ -109,6 +107,8 @@ static const char *step_in_words(struct instar_arena *arena, const struct instar
 		return "drop index";
 	case INSTAR_CREATE_INDEX:
 		return step->index->shape.unique ? "create unique index" : "create index";
+	case INSTAR_RESHAPE_TABLE:
+		return "alter table";
 	case INSTAR_TRACK_KEYS:
 	case INSTAR_SWEEP:
 	case INSTAR_FORGET_KEYS:

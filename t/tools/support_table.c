@@ -49,39 +49,8 @@ static const struct {
 	{ "RENAME TO people", { .table = "people" } },
 };
 
-static const struct {
-	const char *title;
-	struct instar_type type;
-} kinds[] = {
-	{ "boolean", { .kind = INSTAR_BOOL } },
-	{ "integer, 16 bits", { .kind = INSTAR_INT, .size = 16 } },
-	{ "integer, 32 bits", { .kind = INSTAR_INT, .size = 32 } },
-	{ "integer, 64 bits", { .kind = INSTAR_INT, .size = 64 } },
-	{ "decimal (10, 0)", { .kind = INSTAR_DECIMAL, .size = 10 } },
-	{ "decimal (10, 2)", { .kind = INSTAR_DECIMAL, .size = 10, .scale = 2 } },
-	{ "decimal, no limit", { .kind = INSTAR_DECIMAL } },
-	{ "money", { .kind = INSTAR_MONEY } },
-	{ "float, 32 bits", { .kind = INSTAR_FLOAT, .size = 32 } },
-	{ "float, 64 bits", { .kind = INSTAR_FLOAT, .size = 64 } },
-	{ "text, up to 20 characters", { .kind = INSTAR_TEXT, .size = 20 } },
-	{ "text, no limit", { .kind = INSTAR_TEXT } },
-	{ "bytes", { .kind = INSTAR_BYTES } },
-	{ "bits", { .kind = INSTAR_BITS } },
-	{ "date", { .kind = INSTAR_DATE } },
-	{ "time", { .kind = INSTAR_TIME, .scale = 6 } },
-	{ "time with a zone", { .kind = INSTAR_TIMETZ, .scale = 6 } },
-	{ "timestamp", { .kind = INSTAR_TIMESTAMP, .scale = 6 } },
-	{ "timestamp with a zone", { .kind = INSTAR_TIMESTAMPTZ, .scale = 6 } },
-	{ "interval", { .kind = INSTAR_INTERVAL } },
-	{ "UUID", { .kind = INSTAR_UUID } },
-	{ "JSON", { .kind = INSTAR_JSON } },
-	{ "array", { .kind = INSTAR_ARRAY } },
-	{ "record", { .kind = INSTAR_RECORD } },
-	{ "any other", { .kind = INSTAR_OTHER } },
-};
-
 static const char introduction[] =
-	"# Changes and types by target\n\n"
+	"# Changes by target\n\n"
 	"`make docs` generates this page by running the planner with each plugin. Do not edit it.\n\n"
 	"Each row is one `ALTER TABLE` on this PostgreSQL table, with `write_mode: upsert`, at 2026-01-02 03:04:05 UTC.\n"
 	"[Schema changes](schema-changes.md) covers the other write modes, and created, dropped and truncated tables.\n\n"
@@ -90,6 +59,7 @@ static const char introduction[] =
 	"| filled | Existing rows get the source's value from the statement itself. |\n"
 	"| keep | The column stays, and is no longer written. |\n"
 	"| copy | The column or table is read again from the source while the stream runs. |\n"
+	"| alter table | One `ALTER TABLE` does to the columns and the key what PostgreSQL does step by step. |\n"
 	"| rebuild | The target moves its own rows into a table of the new shape. |\n"
 	"| archive | The table is renamed `NAME_archived_YYYYMMDDHHMMSS`, and a new one is made. |\n";
 
@@ -118,29 +88,9 @@ static void print_changes(struct instar_arena *arena, const struct loaded_plugin
 	}
 }
 
-static void print_types(struct instar_arena *arena, const struct loaded_plugin *targets, size_t count)
-{
-	puts("\n## Types\n\n"
-	     "A target of the source's own engine gets the source's types. Any other goes by the kind of value:\n");
-	printf("| Kind |");
-	for (size_t i = 0; i < count; i++)
-		printf(" %s |", targets[i].plugin.name);
-	printf("\n|---|");
-	for (size_t i = 0; i < count; i++)
-		printf("---|");
-	for (size_t row = 0; row < INSTAR_COUNT(kinds); row++) {
-		printf("\n| %s |", kinds[row].title);
-		for (size_t i = 0; i < count; i++)
-			printf(" `%s` |", targets[i].writer.type_for(NULL, arena, NULL, &kinds[row].type));
-	}
-	putchar('\n');
-}
-
 int main(int argc, char **argv)
 {
 	struct instar_arena arena = { 0 };
-	struct loaded_plugin *typed = INSTAR_NEW(&arena, struct loaded_plugin, (size_t)argc);
-	size_t typed_count = 0;
 
 	fputs(introduction, stdout);
 	for (int i = 1; i < argc; i++) {
@@ -152,13 +102,9 @@ int main(int argc, char **argv)
 			instar_arena_free(&arena);
 			return EXIT_FAILURE;
 		}
-		if (!loaded.writer.size)
-			continue;
-		print_changes(&arena, &loaded);
-		if (!loaded.writer.abilities->is_log)
-			typed[typed_count++] = loaded;
+		if (loaded.writer.size)
+			print_changes(&arena, &loaded);
 	}
-	print_types(&arena, typed, typed_count);
 	instar_arena_free(&arena);
 	return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

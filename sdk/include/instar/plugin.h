@@ -42,6 +42,8 @@ struct instar_plugin {
 	const char *summary;
 	const struct instar_reader *reader; /* or NULL */
 	const struct instar_writer *writer; /* or NULL */
+	/* For the manual: one of its engine's types as the reader would report it; false past the last. Optional. */
+	bool (*sample_type)(struct instar_arena *arena, size_t index, struct instar_type *type);
 };
 
 extern __attribute__((visibility("default"))) const struct instar_plugin instar_plugin;
