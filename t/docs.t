@@ -6,14 +6,14 @@ use File::Basename qw(basename);
 use Test::More;
 use Test::Instar;
 use Test::Instar::Process;
+use Test::Instar::Service;
 
-my $build = $ENV{INSTAR_BUILD} // 'build';
-my @libraries = map { "$build/plugins/" . basename($_) . '.so' } sort glob 'plugins/*';
+my @libraries = map { Test::Instar::Service->built('plugins/' . basename($_) . '.so') } sort glob 'plugins/*';
 my @missing = grep { !-e } @libraries;
 plan skip_all => "not built: @missing" if @missing;
 
 for my $page (qw(support types)) {
-	my $tool = Test::Instar::Process->run([ "$build/t/tools/${page}_table", @libraries ]);
+	my $tool = Test::Instar::Process->run([ Test::Instar::Service->built("t/tools/${page}_table"), @libraries ]);
 	exits $tool, 0, "docs/$page.md is generated";
 	is_deeply [ split /^/, read_file("docs/$page.md") ], [ split /^/, $tool->stdout ], 'and is current'
 		or diag 'Run: make docs';

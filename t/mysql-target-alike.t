@@ -81,6 +81,30 @@ on_each_mysql sub ($server) {
 		is_deeply(indexes_of($target, 't'), indexes_of($source, 't'), 'the indexes are the same');
 	};
 
+	scenario_on $server, 'rows as long as the server allows' => sub ($shop) {
+		my $target = $shop->add_database($server, 'replica');
+		$shop->source->run('CREATE TABLE brim (v varchar(65532)) CHARSET latin1',
+			q{INSERT INTO brim VALUES (repeat('x', 65532)), ('y')});
+		$shop->start;
+		$shop->replicate(q{UPDATE brim SET v = replace(v, 'x', 'z')});
+		is_replica($shop->source, $target, 'they can be staged');
+	};
+
+	scenario_on $server, 'a cascade under a collation that one server lacks' => sub ($shop) {
+		my @targets = map { $shop->add_database($_, $_->engine) } @servers;
+		my $code = 'varchar(9) COLLATE ' . ($server->is_mariadb ? 'utf8mb4_general_nopad_ci' : 'utf8mb4_0900_ai_ci');
+		$shop->source->run(<<~"SQL");
+			CREATE TABLE kinds (code $code PRIMARY KEY);
+			CREATE TABLE goods (id int PRIMARY KEY, code $code,
+				FOREIGN KEY (code) REFERENCES kinds (code) ON DELETE CASCADE);
+			INSERT INTO kinds VALUES ('tea'), ('jam');
+			INSERT INTO goods VALUES (1, 'tea'), (2, 'TEA'), (3, 'jam');
+			SQL
+		$shop->start;
+		$shop->replicate(q{DELETE FROM kinds WHERE code = 'tea'});
+		is_replica($shop->source, \@targets, 'it reaches the row of another spelling');
+	};
+
 	scenario_on $server, 'a table with no key whose old rows lack a column' => sub ($shop) {
 		my $target = $shop->add_database($server, 'replica', evolution => 'basic');
 		$shop->source->run('CREATE TABLE hits (page char(1))', q{INSERT INTO hits VALUES ('a'), ('a'), ('b')});

@@ -98,6 +98,23 @@ on_each_mysql sub ($server) {
 		rows_are($target, 'SELECT * FROM words', ['a|1'], 'and replaces nothing');
 	};
 
+	scenario 'columns made by hand that would change a value with no warning' => sub ($shop) {
+		my $target = $shop->add_database($server, 'replica', evolution => 'none', on_bad_value => 'set_null');
+		$target->run(<<~'SQL');
+			CREATE TABLE forms (id int PRIMARY KEY, y year, f float(5, 2), b binary(2), c char(3), t time,
+				e enum('a'), ts timestamp NULL)
+			SQL
+		$shop->source->run(<<~'SQL');
+			CREATE TABLE forms (id integer PRIMARY KEY, y smallint, f real, b bytea, c text, t interval, e text,
+				ts timestamptz);
+			INSERT INTO forms VALUES (1, 2024, 1.25, 'ab', 'a', '01:02:03', 'a', '2024-01-01 00:00+00'),
+				(2, 24, 1.255, 'a', 'a ', '01:02:03.5', 'A', '1969-01-01');
+			SQL
+		$shop->start;
+		rows_are($target, 'SELECT * FROM forms',
+			[ '1|2024|1.25|ab|a|01:02:03|a|2024-01-01 00:00:00', '2' . '|NULL' x 7 ], 'those values are bad');
+	};
+
 	scenario 'a table that cannot commit' => sub ($shop) {
 		my $target = $shop->add_database($server, 'replica');
 		$target->run('CREATE TABLE orders (id int PRIMARY KEY, item varchar(20), quantity int) ENGINE = MyISAM');

@@ -87,10 +87,13 @@ int undo_run(struct instar_target *target, const struct undoable *action, struct
 	push(target, action);
 	if (begin_doubt(target, PHASE_DOING, &before, err) < 0)
 		return -1;
-	int rc = session_statement(target, action->statement, err);
-	if (rc < 0 && err->kind == INSTAR_RETRY)
+	if (session_statement(target, action->statement, err) == 0)
+		return end_doubt(target, PHASE_DOING, before, err);
+	if (err->kind == INSTAR_RETRY)
 		return -1;
-	return end_doubt(target, PHASE_DOING, before, err) < 0 ? -1 : rc;
+	pop(target);
+	record(target, PHASE_SETTLED, 0, err);
+	return -1;
 }
 
 int undo_commit_rows(struct instar_target *target, const struct undoable *action, struct instar_error *err)

@@ -34,7 +34,7 @@ static const struct instar_target_column *screen(
 
 		if ((only_key && !is_key) || !bad_values_include(bound, i, &image[i]))
 			continue;
-		if (!nulling || is_key || instar_target_column_refuses_null(column))
+		if (!nulling || is_key || column->not_null)
 			return column;
 		image[i] = instar_value_of(NULL);
 	}
@@ -68,7 +68,13 @@ int bad_values_open(struct writer *writer, struct instar_error *err)
 	writer->rejected = table;
 	if (writer->plugin->describe(writer->target, arena, NULL, REJECTED_TABLE, &existing, err) < 0)
 		return -1;
-	return existing ? 0 : tables_run_step(writer, INSTAR_CREATE_TABLE, table, err);
+	if (existing)
+		return 0;
+	/* Other targets in this database share it: one may be creating it too, or be about to use it. */
+	if (tables_run_step(writer, INSTAR_CREATE_TABLE, table, err) == 0)
+		return progress_part_rows_from_ddl(writer, err);
+	err->kind = INSTAR_RETRY;
+	return -1;
 }
 
 static void put_row(

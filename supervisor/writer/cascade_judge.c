@@ -50,6 +50,20 @@ static bool has_columns(struct writer *writer, const struct bound_table *bound, 
 	return true;
 }
 
+/* A server of the same engine may lack the source's collation, and then has an exact one. */
+static bool collates_alike(const struct writer *writer, const struct instar_cascade_step *step)
+{
+	const struct instar_target_table *table = followed(writer, step->table_id)->shape;
+
+	for (size_t i = 0; i < step->columns.count; i++) {
+		const struct instar_target_column *column = cascade_column(table, step->columns.items[i]);
+
+		if (column->source_type.kind == INSTAR_TEXT && !instar_same(column->type, column->source_type.native))
+			return false;
+	}
+	return is_alike(writer, step->table_id);
+}
+
 static bool are_current(const struct bound_table *bound, const struct instar_ids *ids)
 {
 	for (size_t i = 0; i < ids->count; i++) {
@@ -185,7 +199,7 @@ static int can_reach(struct writer *writer, const struct instar_cascade *cascade
 		return 0;
 	if (from && (!can_guide(writer, parent_id, &step->referenced) || !holds_parents(writer, parent_id, step)))
 		return 0;
-	if (step->match == INSTAR_MATCH_SPELLING || is_alike(writer, step->table_id))
+	if (step->match == INSTAR_MATCH_SPELLING || collates_alike(writer, step))
 		return 1;
 	return is_complete(writer, parent_id, &step->referenced) ? spellings_agree(writer, step, parent_id, err) : 0;
 }

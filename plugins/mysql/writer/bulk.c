@@ -116,11 +116,14 @@ int bulk_load(struct instar_sql_connection *connection, const char *into, const 
 int bulk_stage(struct instar_sql_connection *connection, const struct instar_stage *stage, struct instar_error *err)
 {
 	struct instar_buffer *sql = &connection->sql;
+	struct instar_arena arena = { 0 };
+	const struct instar_target_column *columns = sizes_fit_stage(&arena, stage);
 
 	instar_buffer_clear(sql);
 	instar_buffer_put(sql, "CREATE TEMPORARY TABLE " STAGE_TABLE);
 	for (size_t i = 0; i < stage->column_count; i++)
-		instar_buffer_printf(sql, "%sc%zu %s NULL", i ? ", " : " (", i, stage->columns[i]->type);
+		instar_buffer_printf(sql, "%sc%zu %s NULL", i ? ", " : " (", i, columns[i].type);
+	instar_arena_free(&arena);
 	instar_buffer_put(sql, ") ENGINE = InnoDB");
 	if (server_execute(&connection->server, "DROP TEMPORARY TABLE IF EXISTS " STAGE_TABLE, err) < 0 ||
 		server_execute(&connection->server, instar_buffer_text(sql), err) < 0)

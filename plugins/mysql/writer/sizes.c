@@ -2,7 +2,7 @@
 #include "writer/writer.h"
 
 enum {
-	/* Both leave room below the limits, 65,535 and 8,126, for later columns and for a stage's second key. */
+	/* Both leave room below the limits, 65,535 and 8,126, for columns that come later. */
 	MOST_ROW_BYTES = 58000,
 	MOST_PAGE_BYTES = 7400,
 	LONGEST_ALWAYS_IN_PAGE = 255,
@@ -115,16 +115,35 @@ static void shrink_row(struct instar_arena *arena, const struct instar_target_ta
 	}
 }
 
-void sizes_fit_row(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
-	struct instar_target_table *table)
+static void shrink(
+	struct instar_arena *arena, const struct instar_target_table *from, struct instar_target_table *table)
 {
-	if (instar_same(engine, LIKE_ENGINE))
-		return;
 	struct column_type *types = INSTAR_NEW(arena, struct column_type, table->column_count);
+
 	for (size_t i = 0; i < table->column_count; i++)
 		types[i] = target_type_of(arena, &table->columns[i]);
 	shrink_row(arena, from, table, types, row_bytes, MOST_ROW_BYTES);
 	shrink_row(arena, from, table, types, page_bytes, MOST_PAGE_BYTES);
+}
+
+const struct instar_target_column *sizes_fit_stage(struct instar_arena *arena, const struct instar_stage *stage)
+{
+	struct instar_target_table table = {
+		.columns = INSTAR_NEW(arena, struct instar_target_column, stage->column_count),
+		.column_count = stage->column_count,
+	};
+
+	for (size_t i = 0; i < stage->column_count; i++)
+		table.columns[i].type = stage->columns[i]->type;
+	shrink(arena, &(struct instar_target_table){ 0 }, &table);
+	return table.columns;
+}
+
+void sizes_fit_row(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
+	struct instar_target_table *table)
+{
+	if (!instar_same(engine, LIKE_ENGINE))
+		shrink(arena, from, table);
 }
 
 /* What the parts take if no string gets more than `share`. */

@@ -54,6 +54,8 @@ instar_value_test refusals_test_for(const char *engine, const struct instar_targ
 /* sizes.c */
 void sizes_fit_row(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
 	struct instar_target_table *table);
+/* Columns that have only a type, for a table that holds the stage. */
+const struct instar_target_column *sizes_fit_stage(struct instar_arena *arena, const struct instar_stage *stage);
 /* For each of these columns, how much of it an index can have, or 0 for all. NULL if there can be no such index. */
 const uint32_t *sizes_of_prefixes(
 	struct instar_arena *arena, const struct instar_target_table *table, const struct instar_ids *slots);
