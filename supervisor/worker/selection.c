@@ -43,9 +43,10 @@ static bool any_names_table(
 	return false;
 }
 
+/* A writer has its target's plugin, and leaves this to the reader. */
 static bool is_by_default(const struct worker *worker, const struct instar_table *table)
 {
-	return table->in_default_namespace || !worker->plugin.reader.stays_in_default_namespace;
+	return table->in_default_namespace || worker->target || !worker->plugin.reader.stays_in_default_namespace;
 }
 
 bool selection_reaches_namespace(const struct worker *worker, const struct instar_table *table)
