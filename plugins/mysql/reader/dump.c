@@ -115,7 +115,7 @@ static int explain_failure(struct dump *dump, struct instar_error *err)
 	instar_detail(err, "The server says: %s", err->message);
 	strcpy(err->message,
 		"the binary log cannot be read from where the pipeline stands: it was purged, reset or damaged");
-	return -1;
+	return instar_hint(err, "Keep the log for longer than instar may be down, with binlog_expire_logs_seconds.");
 }
 
 /* A format event says, just before its own checksum, whether the events of its file have one. */

@@ -109,6 +109,9 @@ static int take_event(struct instar_source *source, const struct event *event, s
 
 static int pause_between(struct instar_source *source, struct instar_error *err)
 {
+	/* GTIDs alone would not tell this log from one that was reset and has grown as long again. */
+	if (source->sent_marker.nonce && !place_is_before(source->at, source->sent_marker.place))
+		source->is_anchored = true;
 	if (note_place(source) && source_commit(source, err) < 0)
 		return -1;
 	/* Until then, the server may still be passing over transactions that are done. */
