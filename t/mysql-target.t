@@ -115,6 +115,16 @@ on_each_mysql sub ($server) {
 			[ '1|2024|1.25|ab|a|01:02:03|a|2024-01-01 00:00:00', '2' . '|NULL' x 7 ], 'those values are bad');
 	};
 
+	scenario 'rows that instar did not write' => sub ($shop) {
+		my $target = $shop->add_database($server, 'replica');
+		$target->run('CREATE TABLE orders (id int PRIMARY KEY, item varchar(20), quantity int)',
+			q{INSERT INTO orders VALUES (1, 'outdated', 0), (50, 'not ours', 1)});
+		$shop->service->start;
+		mentions($shop->rests('halted'), ['existing_rows'], 'they halt');
+		$shop->go_on('resync', 'public.orders');
+		is_replica($shop->source, $target, 'and are replaced by the time that a wait for a resync ends');
+	};
+
 	scenario 'a table that cannot commit' => sub ($shop) {
 		my $target = $shop->add_database($server, 'replica');
 		$target->run('CREATE TABLE orders (id int PRIMARY KEY, item varchar(20), quantity int) ENGINE = MyISAM');

@@ -119,10 +119,10 @@ int startup_review_tables(struct writer *writer, struct instar_error *err)
 	bool was_started = writer->is_started;
 	struct instar_map ids = { 0 };
 	unsigned changed = 0;
-	int rc = 0;
 
 	/* The commits on the way must not pass for having caught up. */
 	writer->is_started = false;
+	int rc = progress_part_rows_from_ddl(writer, err);
 	for (size_t i = 0; i < writer->catalog.versions.count; i++)
 		instar_map_put(&ids, writer->catalog.versions.entries[i].id, writer);
 	for (size_t i = 0; i < writer->tables.count; i++)
@@ -139,6 +139,8 @@ int startup_review_tables(struct writer *writer, struct instar_error *err)
 		if (rc > 0 && ++changed % TABLES_PER_COMMIT == 0)
 			rc = progress_commit(writer, err);
 	}
+	if (rc >= 0)
+		rc = progress_part_rows_from_ddl(writer, err);
 	instar_map_free(&ids);
 	writer->is_started = was_started;
 	return rc < 0 ? -1 : 0;

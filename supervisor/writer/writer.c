@@ -43,9 +43,7 @@ static int apply(struct writer *writer, struct instar_batch *batch, struct insta
 	writer->is_in_batch = false;
 	if (writer->in_transaction || worker_must_stop())
 		return 0;
-	if (resync_reach(writer) &&
-		(progress_part_rows_from_ddl(writer, err) < 0 || startup_review_tables(writer, err) < 0 ||
-			progress_part_rows_from_ddl(writer, err) < 0))
+	if (resync_reach(writer) && startup_review_tables(writer, err) < 0)
 		return -1;
 	return !writer->is_dirty || time_until_commit(writer, LONGEST_TRANSACTION) <= 0 ? progress_commit(writer, err)
 											: 0;
