@@ -7,7 +7,7 @@ use Test::Instar;
 use List::Util qw(uniq);
 
 my $SEED = $ENV{SEED} // 1;
-my $RANDOM_STEPS = $ENV{STEPS} // 600;
+my $RANDOM_STEPS = $ENV{STEPS} // 400;
 my $BOTH = 'ON DELETE CASCADE ON UPDATE CASCADE';
 
 # Every shape of cascade that a SQL target follows by itself.
@@ -49,7 +49,7 @@ sub create_firms ($source, $firms) {
 		insert(firm => $firms, sub ($n) { "$n, 'f$n'" }),
 		insert(team => 2 * $firms, sub ($n) { "$n, " . $half->($n) }),
 		insert(person => 4 * $firms, sub ($n) { join ', ', $n, $half->($n), $n > 5 ? $n - 5 : $n }),
-		insert(post => 8 * $firms, sub ($n) { join ', ', $n, $half->($n), $n > 9 ? int($n / 3) : 'NULL' }),
+		insert(post => 8 * $firms, sub ($n) { join ', ', $n, $half->($n), $n > 9 && $n % 4 ? $n - 9 : 'NULL' }),
 		insert(site => 2 * $firms, sub ($n) { $half->($n) . ", x'000" . $n % 2 . q{'} }),
 		insert(desk => 4 * $firms, sub ($n) { "$n, " . $half->($half->($n)) . ", x'000" . $n % 2 . q{'} }),
 		insert(visit => 4 * $firms, sub ($n) { $half->($n) . ', 1' }),
@@ -161,13 +161,13 @@ on_mysql mariadb => sub ($server) {
 	scenario_on $server, "random statements, seed $SEED" => sub ($shop) {
 		my $source = $shop->source;
 		my $targets = add_sql_targets($shop);
-		create_firms($source, 15);
+		create_firms($source, 60);
 		$shop->start;
 		srand $SEED;
 		for my $step (1 .. $RANDOM_STEPS) {
 			$source->run(rand() < 0.5 ? 'BEGIN' : 'COMMIT') if $step % 10 == 0;
-			$shop->crash($targets->[ rand @$targets ]->label) if $step % 150 == 0;
-			$source->accepts(random_statement(15));
+			$shop->crash($targets->[ rand @$targets ]->label) if $step % 100 == 0;
+			$source->accepts(random_statement(60));
 		}
 		$shop->replicate('COMMIT');
 		copies_are($shop, $targets, [], 'no table is copied again');
