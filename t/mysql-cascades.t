@@ -174,6 +174,39 @@ on_mysql mariadb => sub ($server) {
 		is_replica($source, $targets, 'the target equals the source');
 	};
 
+	scenario_on $server, 'odd keys and circles' => sub ($shop) {
+		my $source = $shop->source;
+		my $targets = add_sql_targets($shop);
+		$source->run(<<~"SQL");
+			CREATE TABLE land (id bigint unsigned, since datetime(3), PRIMARY KEY (id, since));
+			CREATE TABLE town (name varchar(9) PRIMARY KEY, land bigint unsigned, since datetime(3),
+				FOREIGN KEY (land, since) REFERENCES land (id, since) $BOTH);
+			CREATE TABLE road (town varchar(9), FOREIGN KEY (town) REFERENCES town (name) $BOTH);
+			INSERT INTO land VALUES (18446744073709551615, '2020-01-01 01:01:01.5'), (2, '2021-01-01');
+			INSERT INTO town SELECT if(id = 2, 'b', 'l''a\\\\'), id, since FROM land;
+			INSERT INTO road SELECT name FROM town, land;
+			CREATE TABLE ring (id int PRIMARY KEY, next int,
+				FOREIGN KEY (next) REFERENCES ring (id) ON DELETE CASCADE);
+			INSERT INTO ring VALUES (1, NULL), (2, 1), (3, 2), (4, 3), (5, 5), (6, NULL);
+			UPDATE ring SET next = 3 WHERE id = 1;
+			CREATE TABLE chain (id int UNIQUE, next int,
+				FOREIGN KEY (next) REFERENCES chain (id) ON DELETE SET NULL);
+			INSERT INTO chain VALUES (1, 1), (2, 1), (3, 2), (4, 3);
+			SQL
+		$shop->start;
+		$shop->replicate(<<~'SQL');
+			DELETE FROM land WHERE id > 2;
+			UPDATE land SET since = '2022-02-02 02:02:02.25';
+			ALTER TABLE town RENAME COLUMN name TO title;
+			RENAME TABLE town TO city;
+			UPDATE city SET title = 'B';
+			DELETE FROM ring WHERE id IN (2, 5);
+			DELETE FROM chain WHERE id < 4;
+			SQL
+		copies_are($shop, $targets, [], 'no table is copied again');
+		is_replica($source, $targets, 'the target equals the source');
+	};
+
 	scenario_on $server, 'more children than a page' => sub ($shop) {
 		my $targets = add_sql_targets($shop);
 		$shop->source->run($FAMILY, <<~'SQL');
