@@ -174,6 +174,29 @@ on_mysql mariadb => sub ($server) {
 		is_replica($source, $targets, 'the target equals the source');
 	};
 
+	scenario_on $server, 'cascades into the chunk that is being read' => sub ($shop) {
+		my $source = $shop->source;
+		my $targets = $shop->add_sql_targets;
+		$shop->service->env->{INSTAR_CHUNK_ROWS} = 600;
+		$source->run($FAMILY, <<~'SQL');
+			INSERT INTO parent SELECT seq, NULL FROM seq_1000_to_1599;
+			INSERT INTO child SELECT seq, seq FROM seq_1000_to_1599;
+			INSERT INTO toy SELECT seq, 1000 + seq % 600 FROM seq_1000_to_5799;
+			SQL
+		$shop->start;
+		$shop->command('resync', 'toy')->must_succeed;
+		my $copy = $shop->spawn_wait;
+		for my $id (1000 .. 1299) {
+			last if $copy->has_exited;
+			$source->run("DELETE FROM parent WHERE id = $id",
+				"UPDATE child SET id = -id WHERE id = $id + 300", 'DO sleep(0.002)');
+		}
+		$copy->finish->must_succeed;
+		$shop->catch_up;
+		copies_are($shop, $targets, [], 'one copy is enough');
+		is_replica($source, $targets, 'the target equals the source');
+	};
+
 	scenario_on $server, 'odd keys and circles' => sub ($shop) {
 		my $source = $shop->source;
 		my $targets = add_sql_targets($shop);
