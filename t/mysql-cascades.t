@@ -24,7 +24,8 @@ my $FIRM = <<~"SQL";
 		FOREIGN KEY (firm) REFERENCES firm (id) $BOTH);
 	CREATE TABLE desk (id int PRIMARY KEY, firm int, site varbinary(8),
 		FOREIGN KEY (firm, site) REFERENCES site (firm, name) $BOTH);
-	CREATE TABLE visit (team int, day int, FOREIGN KEY (team) REFERENCES team (id) ON DELETE SET NULL ON UPDATE CASCADE);
+	CREATE TABLE visit (team int, day int,
+		FOREIGN KEY (team) REFERENCES team (id) ON DELETE SET NULL ON UPDATE CASCADE);
 	CREATE TABLE brand (id int PRIMARY KEY, code varchar(8), FOREIGN KEY (code) REFERENCES firm (code) $BOTH);
 	SQL
 
@@ -44,20 +45,22 @@ sub insert ($table, $count, $values_for) {
 # Firms 1 to $firms, each with two of everything below it.
 sub create_firms ($source, $firms) {
 	my $half = sub ($n) { int(($n + 1) / 2) };
+	my $bytes = sub ($n) { sprintf q{x'%04d'}, $n % 2 };
 	return $source->run(
 		$FIRM,
 		insert(firm => $firms, sub ($n) { "$n, 'f$n'" }),
 		insert(team => 2 * $firms, sub ($n) { "$n, " . $half->($n) }),
 		insert(person => 4 * $firms, sub ($n) { join ', ', $n, $half->($n), $n > 5 ? $n - 5 : $n }),
 		insert(post => 8 * $firms, sub ($n) { join ', ', $n, $half->($n), $n > 9 && $n % 4 ? $n - 9 : 'NULL' }),
-		insert(site => 2 * $firms, sub ($n) { $half->($n) . ", x'000" . $n % 2 . q{'} }),
-		insert(desk => 4 * $firms, sub ($n) { "$n, " . $half->($half->($n)) . ", x'000" . $n % 2 . q{'} }),
+		insert(site => 2 * $firms, sub ($n) { $half->($n) . ', ' . $bytes->($n) }),
+		insert(desk => 4 * $firms, sub ($n) { "$n, " . $half->($half->($n)) . ', ' . $bytes->($n) }),
 		insert(visit => 4 * $firms, sub ($n) { $half->($n) . ', 1' }),
 		insert(brand => 2 * $firms, sub ($n) { "$n, 'f" . $half->($n) . q{'} }));
 }
 
 sub add_sql_targets ($shop, %settings) {
-	return [ $shop->add_sql_targets(%settings)->@*, $shop->add_database($shop->source->server, 'alike', %settings) ];
+	my $alike = $shop->add_database($shop->source->server, 'alike', %settings);
+	return [ $shop->add_sql_targets(%settings)->@*, $alike ];
 }
 
 sub copied_again ($shop, $target) {
@@ -225,6 +228,9 @@ on_mysql mariadb => sub ($server) {
 			UPDATE city SET title = 'B';
 			DELETE FROM ring WHERE id IN (2, 5);
 			DELETE FROM chain WHERE id < 4;
+			ALTER TABLE road DROP FOREIGN KEY road_ibfk_1;
+			ALTER TABLE road ADD FOREIGN KEY (town) REFERENCES city (title) ON UPDATE SET NULL;
+			UPDATE city SET title = 'c';
 			SQL
 		copies_are($shop, $targets, [], 'no table is copied again');
 		is_replica($source, $targets, 'the target equals the source');
@@ -239,13 +245,15 @@ on_mysql mariadb => sub ($server) {
 		$shop->start;
 		$shop->replicate('DELETE FROM parent WHERE id = 1');
 		copies_are($shop, $targets, [], 'no table is copied again');
-		rows_are($targets, 'SELECT id FROM child UNION SELECT id FROM toy', [ 20, 30, 200, 300 ], 'all are gone');
+		rows_are($targets, 'SELECT id FROM child UNION SELECT id FROM toy',
+			[ 20, 30, 200, 300 ], 'all are gone');
 	};
 
 	scenario_on $server, 'a reference in another spelling' => sub ($shop) {
 		my $targets = add_sql_targets($shop);
 		$shop->source->run($FAMILY, <<~"SQL");
-			CREATE TABLE tag (id int PRIMARY KEY, code varchar(8), FOREIGN KEY (code) REFERENCES parent (code) $BOTH);
+			CREATE TABLE tag (id int PRIMARY KEY, code varchar(8),
+				FOREIGN KEY (code) REFERENCES parent (code) $BOTH);
 			INSERT INTO tag VALUES (1, 'a'), (2, 'b'), (3, 'c');
 			SQL
 		$shop->start;
@@ -260,10 +268,12 @@ on_mysql mariadb => sub ($server) {
 	scenario_on $server, 'what a target lacks' => sub ($shop) {
 		my $targets = $shop->add_sql_targets;
 		$shop->source->run($FAMILY, <<~"SQL");
-			CREATE TABLE hidden (id int PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES parent (id) $BOTH);
+			CREATE TABLE hidden (id int PRIMARY KEY, parent int,
+				FOREIGN KEY (parent) REFERENCES parent (id) $BOTH);
 			CREATE TABLE shown (id int PRIMARY KEY, parent int, twice int AS (2 * parent),
 				FOREIGN KEY (parent) REFERENCES parent (id) $BOTH);
-			CREATE TABLE tag (id int PRIMARY KEY, code varchar(8), FOREIGN KEY (code) REFERENCES parent (code) $BOTH);
+			CREATE TABLE tag (id int PRIMARY KEY, code varchar(8),
+				FOREIGN KEY (code) REFERENCES parent (code) $BOTH);
 			INSERT INTO hidden VALUES (1, 1), (2, 2);
 			INSERT INTO shown (id, parent) VALUES (1, 1), (2, 2);
 			INSERT INTO tag VALUES (1, 'a'), (2, 'b');
@@ -293,7 +303,8 @@ on_mysql mariadb => sub ($server) {
 			INSERT INTO parent VALUES (1, 'a');
 			UPDATE parent SET id = 7 WHERE id = 1;
 			SQL
-		rows_are($soft, 'SELECT id, parent FROM child WHERE _instar_deleted', ['10|1'], 'a child is marked, and left so');
+		rows_are($soft, 'SELECT id, parent FROM child WHERE _instar_deleted',
+			['10|1'], 'a child is marked, and left so');
 		rows_are($soft, 'SELECT id FROM toy WHERE _instar_deleted', [100], 'so is its child');
 		copies_are($shop, $soft, [], 'marks need no copy');
 		rows_are(\@histories, q{SELECT id, child FROM toy WHERE _instar_op = 'delete'},

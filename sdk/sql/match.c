@@ -145,9 +145,9 @@ static struct instar_value value_of_cell(
 static int query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err)
 {
-	int rc = session_begin(target, err);
+	int rc = -1;
 
-	if (rc == 0)
+	if (session_begin(target, err) == 0)
 		rc = target->dialect->query(
 			target->connection, instar_buffer_text(&target->sql), stage, arena, result, err);
 	instar_arena_free(&target->scratch);
