@@ -287,7 +287,8 @@ on_mysql mariadb => sub ($server) {
 		rows_are($targets, 'SELECT id FROM toy', [ 200, 300 ], 'the children of an excluded table follow');
 		rows_are($targets, 'SELECT id FROM hidden', [2], 'so do rows whose reference is omitted');
 		rows_are($targets, 'SELECT id FROM tag', [2], 'and rows whose reference is not in a minimal image');
-		rows_are($targets, 'SELECT * FROM shown', ['2|7|14'], 'and a column that is generated from a reference');
+		rows_are($targets, 'SELECT * FROM shown', ['2|7|14'],
+			'and a column that is generated from a reference');
 	};
 
 	scenario_on $server, 'write modes' => sub ($shop) {
