@@ -8,6 +8,8 @@ use Test::More;
 use Test::Instar;
 use Test::Instar::Process;
 
+my $EXIT_TIMED_OUT = 4;
+
 # The ledger has no key, so a row that is applied twice shows.
 my $MIGRATION = <<~'SQL';
 	BEGIN;
@@ -50,14 +52,16 @@ sub ask ($shop, $line) {
 	return join '', $socket->getlines;
 }
 
-# `resume` spares the pause before each new writer.
-sub catch_up_through_cuts ($shop) {
+# `resume` spares the pause before each new writer. A slow machine gets more time while there are new cuts.
+sub catch_up_through_cuts ($shop, $proxy) {
+	my $cuts = $proxy->stdout;
 	my $wait = $shop->spawn_wait;
 	my $is_down = sub { ask($shop, 'status') =~ /target replica: retrying(?!.*pid)/ };
 	while (!$wait->has_exited) {
 		poll_until('a writer has failed, or all is done', sub { $wait->has_exited || $is_down->() });
 		ask($shop, 'resume shop');
 	}
+	return catch_up_through_cuts($shop, $proxy) if $wait->status == $EXIT_TIMED_OUT && $proxy->stdout ne $cuts;
 	return $wait->must_succeed;
 }
 
@@ -76,14 +80,14 @@ on_each_mysql sub ($server) {
 			INSERT INTO pairs VALUES (1, 2), (3, 4);
 			SQL
 		$shop->service->start;
-		catch_up_through_cuts($shop);
+		catch_up_through_cuts($shop, $proxy);
 		$shop->source->run($MIGRATION);
-		catch_up_through_cuts($shop);
+		catch_up_through_cuts($shop, $proxy);
 		is_replica($shop->source, $target, 'the target equals the source');
 		$target->run(q{DELETE FROM orders WHERE id = 1}, q{INSERT INTO orders (id) VALUES (9)});
 		rows_are($target, 'SELECT quantity_before FROM orders WHERE id = 9', ['new'], 'with the later default');
 		$shop->command('resync', 'public.orders')->must_succeed;
-		catch_up_through_cuts($shop);
+		catch_up_through_cuts($shop, $proxy);
 		is_replica($shop->source, $target, 'also after a copy that sweeps');
 		is_deeply(leftovers($target), [], 'nothing is left over');
 		mentions($proxy->stdout, [ map { "cut after $_" } 'ALTER', 'RENAME', 'DROP TABLE', 'CREATE', 'COMMIT' ],

@@ -128,7 +128,7 @@ int startup_review_tables(struct writer *writer, struct instar_error *err)
 	for (size_t i = 0; i < writer->tables.count; i++)
 		instar_map_put(&ids, writer->tables.entries[i].id, writer);
 	for (size_t i = 0; rc >= 0 && i < 2 * ids.count; i++) {
-		uint64_t id = ids.entries[i % ids.count].id;
+		uint64_t id = ids.entries[i < ids.count ? i : i - ids.count].id;
 
 		if (tables_follows(writer, catalog_table(&writer->catalog, id)) != (i >= ids.count))
 			continue;

@@ -91,23 +91,28 @@ static bool put_sieve(struct removal *removal, size_t index)
 	return removal->sql.length < LONGEST_SIEVE;
 }
 
+static const char *sieve_by(struct removal *removal, const struct instar_index *shape)
+{
+	for (size_t i = 0; shape->columns.count && i < removal->count; i++) {
+		if (removal->stage->columns[i]->slot == shape->columns.items[0] && put_sieve(removal, i))
+			return take_text(removal);
+	}
+	instar_buffer_clear(&removal->sql);
+	return NULL;
+}
+
 /* By the first column of an index, a unique one if there is any. */
 static const char *sieve_of(struct removal *removal)
 {
-	const struct instar_target_table *table = removal->table;
+	const char *best = NULL;
 
-	for (size_t turn = 0; turn < 2 * table->index_count; turn++) {
-		const struct instar_index *shape = &table->indexes[turn % table->index_count].shape;
+	for (size_t i = 0; i < removal->table->index_count; i++) {
+		const struct instar_index *shape = &removal->table->indexes[i].shape;
+		const char *sieve = !best || shape->unique ? sieve_by(removal, shape) : NULL;
 
-		if (!shape->columns.count || shape->unique != (turn < table->index_count))
-			continue;
-		for (size_t i = 0; i < removal->count; i++) {
-			if (removal->stage->columns[i]->slot == shape->columns.items[0] && put_sieve(removal, i))
-				return take_text(removal);
-			instar_buffer_clear(&removal->sql);
-		}
+		best = sieve ? sieve : best;
 	}
-	return "1";
+	return best ? best : "1";
 }
 
 static void start(struct removal *removal, const char *verb)

@@ -162,11 +162,12 @@ static struct column_type with_exact_collation(const struct flavor *flavor, stru
 	return exact(flavor, type);
 }
 
+/* Of an integer; 0 for any other type. */
 static uint32_t usual_width(const struct column_type *type)
 {
 	static const uint32_t widths[][2] = { { 4, 3 }, { 6, 5 }, { 9, 8 }, { 11, 10 }, { 20, 20 } };
 
-	return widths[type->code][type->is_unsigned];
+	return type->code < INSTAR_COUNT(widths) ? widths[type->code][type->is_unsigned] : 0;
 }
 
 struct instar_type target_type_settled(struct instar_arena *arena, const struct flavor *flavor, struct column_type type)
@@ -176,7 +177,7 @@ struct instar_type target_type_settled(struct instar_arena *arena, const struct 
 	/* MySQL forgets a display width that shows nothing. */
 	if (column_type_is_integer(&type) && !flavor->mariadb && !type.zerofill && !is_flag)
 		type.length = 0;
-	if (column_type_is_integer(&type) && !type.zerofill && type.length == usual_width(&type))
+	if (!type.zerofill && type.length == usual_width(&type))
 		type.length = 0;
 	if (type.code == TYPE_YEAR && (type.length == 4 || !flavor->mariadb))
 		type.length = 0;
