@@ -93,6 +93,7 @@ static bool take_attribute(struct parser *p, struct clause *clause, struct colum
 	} else if (take(p, "SERIAL DEFAULT VALUE")) {
 		make_serial(column, keys);
 	} else if (take(p, "PRIMARY KEY") || take(p, "KEY")) {
+		column->nullability = NULLABILITY_NOT_NULL;
 		keys->primary = true;
 	} else if (take(p, "UNIQUE KEY") || take(p, "UNIQUE")) {
 		keys->unique = true;

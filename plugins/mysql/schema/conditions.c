@@ -18,24 +18,24 @@ static bool adds_the_same(const struct clause *earlier, const struct clause *cla
 		same_name(index_label(&earlier->index), index_label(&clause->index));
 }
 
-static bool is_added_by(const struct syntax *settled, const struct clause *clause)
+static bool is_added_by(const struct syntax *syntax, const struct clause *clause)
 {
-	for (const struct clause *earlier = settled->clauses; earlier; earlier = earlier->next) {
+	for (const struct clause *earlier = syntax->clauses; earlier != clause; earlier = earlier->next) {
 		if (adds_the_same(earlier, clause))
 			return true;
 	}
 	return false;
 }
 
-static bool holds(const struct clause *clause, const struct syntax *settled, const struct schema_table *old)
+static bool holds(const struct clause *clause, const struct syntax *syntax, const struct schema_table *old)
 {
 	switch (clause->kind) {
 	case CLAUSE_ADD_COLUMN:
-		return !column_named(old, clause->column.name) && !is_added_by(settled, clause);
+		return !column_named(old, clause->column.name) && !is_added_by(syntax, clause);
 	case CLAUSE_ADD_INDEX:
-		return !index_named(old, index_label(&clause->index)) && !is_added_by(settled, clause);
+		return !index_named(old, index_label(&clause->index)) && !is_added_by(syntax, clause);
 	case CLAUSE_ADD_FOREIGN_KEY:
-		return !foreign_key_named(old, index_label(&clause->index)) && !is_added_by(settled, clause);
+		return !foreign_key_named(old, index_label(&clause->index)) && !is_added_by(syntax, clause);
 	case CLAUSE_ADD_PERIOD:
 		return !same_name(old->period_name, clause->name);
 	case CLAUSE_CHANGE_COLUMN:
@@ -59,7 +59,7 @@ struct syntax *settle_conditions(
 	*settled = *syntax;
 	*end = NULL;
 	for (const struct clause *clause = syntax->clauses; clause; clause = clause->next) {
-		if (clause->conditional && !holds(clause, settled, old))
+		if (clause->conditional && !holds(clause, syntax, old))
 			continue;
 		struct clause *kept = INSTAR_NEW(arena, struct clause, 1);
 		*kept = *clause;

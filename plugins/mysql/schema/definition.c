@@ -115,12 +115,22 @@ void define_column(struct alteration *alteration, struct slot *slot)
 		alteration->table->lost = true;
 }
 
-static bool lacks_default(const struct slot *slot)
+static void imply_timestamp_default(const struct edit *edit, struct slot *slot, bool is_first)
 {
-	const struct schema_column *column = &slot->column;
+	struct schema_column *column = &slot->column;
+	bool is_promoted = is_first && !column->updates_to_now;
 
-	return slot->definition && !column->nullable && !column->generation && !column->preset.kind &&
-		!column->computed_default;
+	if (column->nullable || column->generation || column->preset.kind || column->computed_default)
+		return;
+	if (!slot->definition) {
+		/* MariaDB does it to an old column too, with some of its algorithms. */
+		column->computed_default = is_promoted && edit_is_mariadb(edit);
+	} else if (is_promoted) {
+		column->preset.kind = INSTAR_DEFAULT_NOW;
+		column->updates_to_now = true;
+	} else {
+		column->preset = (struct instar_default){ INSTAR_DEFAULT_VALUE, implicit_value(edit, &column->type) };
+	}
 }
 
 /* Without explicit_defaults_for_timestamp, the first TIMESTAMP keeps the time of the last change, and others that
@@ -132,17 +142,9 @@ void imply_timestamp_defaults(struct alteration *alteration)
 	if (alteration->edit->context->explicit_defaults_for_timestamp)
 		return;
 	for (struct slot *slot = alteration->slots; slot < alteration->slots + alteration->slot_count; slot++) {
-		struct schema_column *column = &slot->column;
-
-		if (column->type.code != TYPE_TIMESTAMP)
+		if (slot->column.type.code != TYPE_TIMESTAMP)
 			continue;
-		if (lacks_default(slot) && is_first && !column->updates_to_now) {
-			column->preset.kind = INSTAR_DEFAULT_NOW;
-			column->updates_to_now = true;
-		} else if (lacks_default(slot)) {
-			column->preset = (struct instar_default){ INSTAR_DEFAULT_VALUE,
-				implicit_value(alteration->edit, &column->type) };
-		}
+		imply_timestamp_default(alteration->edit, slot, is_first);
 		is_first = false;
 	}
 }
