@@ -66,6 +66,14 @@ $(UNIT_TESTS) $(PAGE_TOOLS): $(BUILD)/t/%: $(BUILD)/obj/t/%.o $(BUILD)/obj/t/too
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(TEST_LIBS) $(SUPERVISOR_LIBS) $(SDK_LIBS)
 
+MYSQL_SCHEMA := $(BUILD)/t/tools/mysql_schema
+
+$(BUILD)/obj/t/tools/mysql_schema.o: INCLUDES = -Iplugins/mysql \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(mysql_PACKAGES)))
+$(MYSQL_SCHEMA): $(BUILD)/obj/t/tools/mysql_schema.o $(call objects,plugins/mysql) $(BUILD)/libinstar.a
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(shell pkg-config --libs $(mysql_PACKAGES)) $(SDK_LIBS)
+
 # make docs writes the generated pages, which need every plugin.
 .PHONY: docs
 docs: all $(PAGE_TOOLS)
@@ -88,7 +96,7 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
-	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(PAGE_TOOLS)
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(PAGE_TOOLS) $(MYSQL_SCHEMA)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
 
 demo:

@@ -88,7 +88,8 @@ static bool take_attribute(struct parser *p, struct clause *clause, struct colum
 	} else if (take(p, "ON UPDATE")) {
 		column->updates_to_now = parse_default(p).kind == EXPRESSION_NOW;
 	} else if (take(p, "AUTO_INCREMENT")) {
-		column->nullability = NULLABILITY_NOT_NULL;
+		if (column->nullability == NULLABILITY_NULL)
+			column->nullability = NULLABILITY_UNSAID;
 		column->auto_increment = true;
 	} else if (take(p, "SERIAL DEFAULT VALUE")) {
 		make_serial(column, keys);
@@ -115,6 +116,7 @@ void parse_column_definition(struct parser *p, struct clause *clause)
 	struct column_definition *column = &clause->column;
 	struct column_keys keys = { 0 };
 
+	take(p, ".");
 	do
 		column->name = parse_name(p);
 	while (take(p, "."));

@@ -8,11 +8,19 @@ static void parse_subject(struct parser *p)
 	APPEND(p->arena, p->syntax->names, p->syntax->name_count) = parse_table_name(p);
 }
 
+/* Some options are also valid names. */
+static bool sees_database_name(const struct parser *p)
+{
+	if (sees(p, "CHARSET|COMMENT|ENCRYPTION"))
+		return sees(
+			p, "CHARSET|COMMENT|ENCRYPTION DEFAULT|CHARACTER|CHAR|CHARSET|COLLATE|COMMENT|ENCRYPTION|READ");
+	return !sees(p, "DEFAULT|CHARACTER|CHAR|COLLATE|READ");
+}
+
 /* [name] [[DEFAULT] {encoding | COMMENT | ENCRYPTION | READ ONLY} [=] value]... */
 static void parse_database(struct parser *p, enum verb verb)
 {
-	bool is_current = verb == VERB_ALTER_DATABASE &&
-		(sees(p, "DEFAULT|CHARACTER|CHAR|COLLATE|READ") || sees(p, "CHARSET|COMMENT|ENCRYPTION ="));
+	bool is_current = verb == VERB_ALTER_DATABASE && !sees_database_name(p);
 	struct syntax *syntax = p->syntax;
 
 	syntax->verb = verb;

@@ -26,12 +26,21 @@ static bool holds_uuid(const struct column_type *type)
 			column_type_capacity(type) >= strlen("00000000-0000-0000-0000-000000000000"));
 }
 
+static bool means_no_default(
+	const struct edit *edit, const struct column_type *type, const struct expression *expression)
+{
+	if (expression->kind != EXPRESSION_STRING || expression->length)
+		return expression->kind == EXPRESSION_NONE || expression->kind == EXPRESSION_NULL;
+	if (edit_is_mariadb(edit))
+		return edit->context->sql_mode & SQL_MODE_EMPTY_STRING_IS_NULL;
+	/* A lenient MySQL takes DEFAULT '' for a TEXT or BLOB, and ignores it. */
+	return column_type_is_large(type) && !expression->parenthesized;
+}
+
 void define_default(const struct edit *edit, struct schema_column *column, const struct expression *expression)
 {
 	const struct column_type *type = &column->type;
-	bool is_null = expression->kind == EXPRESSION_NULL ||
-		(expression->kind == EXPRESSION_STRING && !expression->length && edit_is_mariadb(edit) &&
-			(edit->context->sql_mode & SQL_MODE_EMPTY_STRING_IS_NULL));
+	bool is_null = means_no_default(edit, type, expression);
 	const char *value = is_null ? NULL : literal_value(edit, type, expression);
 
 	column->preset = (struct instar_default){ 0 };
@@ -41,7 +50,7 @@ void define_default(const struct edit *edit, struct schema_column *column, const
 		column->preset.kind = INSTAR_DEFAULT_NOW;
 	else if (expression->kind == EXPRESSION_UUID && holds_uuid(type))
 		column->preset.kind = INSTAR_DEFAULT_UUID;
-	column->computed_default = expression->kind != EXPRESSION_NONE && !is_null && !column->preset.kind;
+	column->computed_default = !is_null && !column->preset.kind;
 }
 
 static bool is_nullable(const struct edit *edit, const struct column_definition *definition)
@@ -52,6 +61,9 @@ static bool is_nullable(const struct edit *edit, const struct column_definition 
 		return false;
 	if (definition->nullability != NULLABILITY_UNSAID)
 		return definition->nullability == NULLABILITY_NULL;
+	/* SHOW CREATE TABLE says NOT NULL wherever it holds. */
+	if (definition->auto_increment)
+		return edit->adopting;
 	return definition->type.code != TYPE_TIMESTAMP || edit->context->explicit_defaults_for_timestamp ||
 		(definition->generation && edit_is_mariadb(edit));
 }

@@ -102,7 +102,7 @@ static struct time_parts parts_at(time_t seconds, uint64_t microsecond)
 	};
 }
 
-static bool move_to_utc(const struct edit *edit, struct time_parts *parts)
+static time_t seconds_at(const struct time_parts *parts)
 {
 	struct tm clock = {
 		.tm_year = (int)parts->year - 1900,
@@ -112,15 +112,27 @@ static bool move_to_utc(const struct edit *edit, struct time_parts *parts)
 		.tm_min = (int)parts->minute,
 		.tm_sec = (int)parts->second,
 	};
+
+	return timegm(&clock);
+}
+
+/* Moves a TIMESTAMP to UTC. What becomes of a day that the calendar lacks depends on the mode, unless all is zero. */
+static bool settle_date(const struct edit *edit, const struct column_type *type, struct time_parts *parts)
+{
+	time_t seconds = seconds_at(parts);
+	struct time_parts real = parts_at(seconds, parts->microsecond);
 	time_t offset;
 
 	if (!parts->year && !parts->month && !parts->day)
 		return !parts->hour && !parts->minute && !parts->second && !parts->microsecond;
+	if (!parts->year || real.month != parts->month || real.day != parts->day)
+		return false;
+	if (type->code != TYPE_TIMESTAMP)
+		return true;
 	if (!find_offset(edit, &offset))
 		return false;
-	time_t seconds = timegm(&clock) - offset;
-	*parts = parts_at(seconds, parts->microsecond);
-	return seconds > 0;
+	*parts = parts_at(seconds - offset, parts->microsecond);
+	return seconds > offset;
 }
 
 static bool put_parts(struct instar_buffer *text, const struct column_type *type, const struct time_parts *parts)
@@ -146,7 +158,7 @@ bool put_time_literal(const struct edit *edit, struct instar_buffer *text, const
 	/* Whether a longer fraction is cut or rounded depends on the server and the mode. */
 	if (parts.microsecond % resolution_of(type))
 		return false;
-	return (type->code != TYPE_TIMESTAMP || move_to_utc(edit, &parts)) && put_parts(text, type, &parts);
+	return (type->code == TYPE_TIME || settle_date(edit, type, &parts)) && put_parts(text, type, &parts);
 }
 
 const char *current_time_value(const struct edit *edit, const struct column_type *type)

@@ -61,6 +61,14 @@ static bool is_printed_as_written(const char *number)
 	return !*point || (*point == '.' && point[1] && !point[1 + strspn(point + 1, "0123456789")]);
 }
 
+/* For a TEXT or BLOB, MariaDB keeps an expression, and reads it again in the table's character set. */
+static bool survives_rereading(const struct column_type *type, const struct expression *literal)
+{
+	if (literal->kind == EXPRESSION_HEX || literal->kind == EXPRESSION_BITS)
+		return !literal->introducer;
+	return type->charset ? is_ascii(literal->text, literal->length) : !literal->length;
+}
+
 /* The literal as a string for a column of this type. */
 static bool string_of(const struct edit *edit, const struct column_type *type, const struct expression *literal,
 	struct expression *string)
@@ -68,6 +76,8 @@ static bool string_of(const struct edit *edit, const struct column_type *type, c
 	const char *charset = literal->introducer ? literal->introducer : type->charset;
 
 	*string = *literal;
+	if (column_type_is_large(type) && edit_is_mariadb(edit) && !survives_rereading(type, literal))
+		return false;
 	if (literal->kind == EXPRESSION_NUMBER)
 		return is_printed_as_written(literal->text);
 	if (literal->kind != EXPRESSION_STRING) {
@@ -181,7 +191,7 @@ static bool put_string_literal(const struct edit *edit, struct instar_buffer *te
 		put_bytes(text, span_of(string.text, string.length), type->code == TYPE_BINARY ? type->length : 0);
 		return string.length <= column_type_capacity(type);
 	}
-	if (literal->kind != EXPRESSION_STRING)
+	if (literal->kind != EXPRESSION_STRING || strlen(string.text) != string.length)
 		return false;
 	switch (type->code) {
 	case TYPE_ENUM:

@@ -7,6 +7,7 @@ enum {
 	LONGEST_MYSQL_VARCHAR = 65535, /* in bytes */
 	LONGEST_MARIADB_VARCHAR = 65532,
 	YEAR_WIDTH = 4,
+	FIRST_MARIADB_TO_RESET_COLLATION = 100900, /* at CHARACTER SET DEFAULT */
 };
 
 /* Display widths, signed and unsigned, where none is written. */
@@ -61,6 +62,9 @@ const struct collation *resolve_encoding(
 			edit_fail(edit, "the server has no character set \"%s\"", encoding->charset);
 			return NULL;
 		}
+		collation = default_collation(edit, charset);
+	} else if (takes_outer && charset && edit_is_mariadb(edit) &&
+		edit->context->server_version >= FIRST_MARIADB_TO_RESET_COLLATION) {
 		collation = default_collation(edit, charset);
 	}
 	if (encoding->collation) {
