@@ -113,6 +113,7 @@ static void parse_foreign_key(struct parser *p, const char *constraint)
 	const char *index_name = sees(p, "(") ? NULL : parse_name(p);
 	clause->index.name = constraint ? constraint : index_name;
 	clause->reference.name = p->lexer.language.mariadb ? clause->index.name : constraint;
+	clause->reference.has_two_names = constraint && index_name && !instar_same(constraint, index_name);
 	parse_key_parts(p, &clause->index);
 	parse_reference(p, clause);
 }

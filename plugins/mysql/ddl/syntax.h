@@ -88,7 +88,8 @@ struct index_definition {
 };
 
 struct reference_definition {
-	const char *name; /* or NULL */
+	const char *name;   /* or NULL */
+	bool has_two_names; /* the index is given another, which MariaDB may take for the constraint */
 	struct instar_names columns;
 	struct table_name parent;
 	struct instar_names parent_columns; /* may be empty */

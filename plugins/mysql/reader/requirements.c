@@ -13,7 +13,8 @@ enum {
 
 static const char variables_query[] =
 	"SHOW GLOBAL VARIABLES WHERE variable_name IN ('binlog_format', 'binlog_row_image', 'binlog_row_value_options',"
-	" 'log_slave_updates', 'log_replica_updates', 'explicit_defaults_for_timestamp', 'innodb_native_foreign_keys')";
+	" 'log_slave_updates', 'log_replica_updates', 'explicit_defaults_for_timestamp', 'innodb_native_foreign_keys',"
+	" 'default_storage_engine')";
 
 static const char *variable(const struct server_rows *variables, const char *name)
 {
@@ -111,6 +112,7 @@ static int check_all(struct instar_source *source, struct instar_arena *arena, s
 	if (check_filters(source, arena, err) < 0 ||
 		server_query(&source->control, variables_query, arena, &variables, err) < 0)
 		return -1;
+	source->default_engine = instar_arena_text(&source->arena, variable(&variables, "default_storage_engine"));
 	source->has_explicit_timestamps = is_set_to(&variables, "explicit_defaults_for_timestamp", "ON");
 	source->logs_cascades = !flavor->mariadb && flavor->version >= FIRST_TO_LOG_CASCADES &&
 		!is_set_to(&variables, "innodb_native_foreign_keys", "ON");

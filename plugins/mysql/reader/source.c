@@ -111,6 +111,7 @@ static int open_schema(struct instar_source *source, struct instar_error *err)
 		.flavor = source->control.flavor,
 		.charsets = source->charsets,
 		.default_database = source->control.database,
+		.default_engine = source->default_engine,
 		.next_id = source->token.next_table_id,
 	};
 

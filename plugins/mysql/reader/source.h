@@ -124,6 +124,7 @@ struct instar_source {
 
 	struct server control;
 	struct charsets *charsets;
+	const char *default_engine;
 	bool logs_cascades;
 	bool has_explicit_timestamps; /* the server's setting, for one that does not log the session's */
 

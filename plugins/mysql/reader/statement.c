@@ -3,7 +3,6 @@
 
 enum {
 	OPTION_EXPLICIT_TIMESTAMPS = 1 << 24, /* MariaDB's */
-	OPTION_NO_FOREIGN_KEY_CHECKS = 1 << 26,
 	FIRST_TO_LOG_EXPLICIT_TIMESTAMPS = 101000,
 };
 
@@ -26,7 +25,6 @@ static struct statement_context context_of(const struct instar_source *source, s
 		.server_collation = collation_numbered(source->charsets, query->server_collation),
 		.utf8mb4_collation = collation_numbered(source->charsets, query->utf8mb4_collation),
 		.explicit_defaults_for_timestamp = has_explicit_timestamps(source, query),
-		.checks_foreign_keys = !(query->options & OPTION_NO_FOREIGN_KEY_CHECKS),
 		.uses_temporary_table = event->flags & EVENT_USES_TEMPORARY_TABLE,
 		.time_zone = span_length(query->time_zone) ? wire_text(arena, query->time_zone) : NULL,
 		.time = query->time,

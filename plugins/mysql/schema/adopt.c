@@ -6,12 +6,9 @@
 static bool is_index_of(
 	const struct schema_table *table, const struct index_definition *index, const struct foreign_key *key)
 {
-	if (index->kind != INDEX_PLAIN || index->part_count != key->columns.count)
+	if (index->kind != INDEX_PLAIN || index->part_count != key->columns.count ||
+		!index_starts_with(table, index, &key->columns))
 		return false;
-	for (size_t i = 0; i < index->part_count; i++) {
-		if (!same_name(index->parts[i].column, column_numbered(table, key->columns.items[i])->name))
-			return false;
-	}
 	return same_name(index->name, key->name) || same_name(index->name, index->parts[0].column);
 }
 
@@ -83,6 +80,14 @@ static void adopt(struct edit *edit, struct table_name name, const char *definit
 	}
 }
 
+/* A table that is gone with no DROP came of a temporary table's RENAME, which foreign keys have wrongly followed. */
+static void forget(struct edit *edit, struct table_name name)
+{
+	if (name.name && edit_find(edit, name))
+		lose_children(edit, name);
+	edit_drop(edit, name);
+}
+
 int schema_adopt(struct schema *schema, struct table_name name, const char *definition, struct instar_arena *arena,
 	struct instar_change *change, struct instar_error *err)
 {
@@ -99,7 +104,7 @@ int schema_adopt(struct schema *schema, struct table_name name, const char *defi
 	if (definition)
 		adopt(&edit, name, definition);
 	else
-		edit_drop(&edit, name);
+		forget(&edit, name);
 	if (edit.problem) {
 		edit_discard(&edit);
 		instar_fail(err, INSTAR_HALT, "cannot understand the definition of %s%s%s: %s", name.database,

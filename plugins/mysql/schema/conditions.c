@@ -35,7 +35,8 @@ static bool holds(const struct clause *clause, const struct syntax *syntax, cons
 	case CLAUSE_ADD_INDEX:
 		return !index_named(old, index_label(&clause->index)) && !is_added_by(syntax, clause);
 	case CLAUSE_ADD_FOREIGN_KEY:
-		return !foreign_key_named(old, index_label(&clause->index)) && !is_added_by(syntax, clause);
+		return clause->reference.has_two_names ||
+			(!foreign_key_named(old, index_label(&clause->index)) && !is_added_by(syntax, clause));
 	case CLAUSE_ADD_PERIOD:
 		return !same_name(old->period_name, clause->name);
 	case CLAUSE_CHANGE_COLUMN:

@@ -86,6 +86,16 @@ static struct foreign_key define(const struct alteration *alteration, const stru
 	return key;
 }
 
+static bool has_index_for(const struct schema_table *table, const struct foreign_key *key)
+{
+	for (const struct index_definition *index = table->indexes; index < table->indexes + table->index_count;
+		index++) {
+		if (index_starts_with(table, index, &key->columns))
+			return true;
+	}
+	return false;
+}
+
 static void keep(struct alteration *alteration, const struct foreign_key *key)
 {
 	struct schema_table *table = alteration->table;
@@ -94,18 +104,23 @@ static void keep(struct alteration *alteration, const struct foreign_key *key)
 		if (!column_numbered(table, key->columns.items[i]))
 			edit_fail(alteration->edit, "foreign key \"%s\" has lost a column", key->name);
 	}
+	/* MariaDB can be left with a key that has no index, and then drops it when it likes. */
+	table->lost |= !alteration->edit->adopting && !has_index_for(table, key);
 	APPEND(alteration->edit->arena, table->foreign_keys, table->foreign_key_count) = *key;
 }
 
-static bool is_doubtful_drop(const struct alteration *alteration, const struct clause *clause)
+/* What MariaDB makes of some clauses depends on whether it copies the table, which the log does not tell. */
+static bool is_doubtful(const struct alteration *alteration, const struct clause *clause)
 {
 	bool is_known = foreign_key_named(alteration->old, clause->name) != NULL;
 
 	if (clause->kind == CLAUSE_DROP_FOREIGN_KEY)
 		return !is_known && alteration->old->foreign_key_count;
-	/* MariaDB keeps the key after all if another clause makes it copy the table. */
-	return clause->kind == CLAUSE_DROP_CONSTRAINT && is_known && edit_is_mariadb(alteration->edit) &&
-		alteration->syntax->written_clauses > 1;
+	if (!edit_is_mariadb(alteration->edit) || alteration->syntax->verb != VERB_ALTER_TABLE)
+		return false;
+	if (clause->kind == CLAUSE_DROP_CONSTRAINT)
+		return is_known && alteration->syntax->written_clauses > 1;
+	return clause->reference.has_two_names;
 }
 
 void alter_foreign_keys(struct alteration *alteration)
@@ -128,7 +143,7 @@ void alter_foreign_keys(struct alteration *alteration)
 			keep(alteration, key);
 	}
 	for (const struct clause *clause = syntax->clauses; clause; clause = clause->next) {
-		alteration->table->lost |= is_doubtful_drop(alteration, clause);
+		alteration->table->lost |= is_doubtful(alteration, clause);
 		if (clause->kind != CLAUSE_ADD_FOREIGN_KEY)
 			continue;
 		struct foreign_key key = define(alteration, &clause->reference);

@@ -220,10 +220,10 @@ static void find_key(struct alteration *alteration)
 	}
 }
 
-static bool adds_index(const struct schema_table *old, const struct clause *clause)
+static bool adds_index(const struct alteration *alteration, const struct clause *clause)
 {
-	if (clause->kind == CLAUSE_ADD_FOREIGN_KEY)
-		return !clause->conditional || !index_named(old, index_label(&clause->index));
+	if (clause->kind == CLAUSE_ADD_FOREIGN_KEY && !alteration->edit->adopting)
+		return !clause->conditional || !index_named(alteration->old, index_label(&clause->index));
 	return clause->kind == CLAUSE_ADD_INDEX;
 }
 
@@ -243,7 +243,7 @@ void alter_indexes(struct alteration *alteration)
 			add_index(alteration, carry_over(alteration, &old->indexes[i]));
 	}
 	for (const struct clause *clause = alteration->syntax->clauses; clause; clause = clause->next) {
-		if (adds_index(old, clause))
+		if (adds_index(alteration, clause))
 			add_index(alteration, expand(alteration, &clause->index));
 	}
 	for (struct index_definition *index = table->indexes; index < table->indexes + table->index_count; index++) {

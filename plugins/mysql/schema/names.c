@@ -93,6 +93,18 @@ const struct index_definition *index_named(const struct schema_table *table, con
 	return NULL;
 }
 
+bool index_starts_with(
+	const struct schema_table *table, const struct index_definition *index, const struct instar_ids *columns)
+{
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct schema_column *column = column_numbered(table, columns->items[i]);
+
+		if (i == index->part_count || !column || !same_name(index->parts[i].column, column->name))
+			return false;
+	}
+	return true;
+}
+
 const struct foreign_key *foreign_key_named(const struct schema_table *table, const char *name)
 {
 	for (size_t i = 0; i < table->foreign_key_count; i++) {

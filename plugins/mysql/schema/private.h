@@ -70,6 +70,8 @@ struct table_name name_of(const struct schema_table *table);
 struct schema_column *column_named(const struct schema_table *table, const char *name);
 struct schema_column *column_numbered(const struct schema_table *table, uint32_t id);
 const struct index_definition *index_named(const struct schema_table *table, const char *name);
+bool index_starts_with(
+	const struct schema_table *table, const struct index_definition *index, const struct instar_ids *columns);
 const struct foreign_key *foreign_key_named(const struct schema_table *table, const char *name);
 struct instar_ids columns_among(
 	struct instar_arena *arena, const struct schema_table *table, const struct instar_names *words);

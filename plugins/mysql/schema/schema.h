@@ -84,7 +84,6 @@ struct statement_context {
 	const struct collation *server_collation;
 	const struct collation *utf8mb4_collation; /* the default of utf8mb4, or NULL */
 	bool explicit_defaults_for_timestamp;
-	bool checks_foreign_keys;
 	bool uses_temporary_table;
 	const char *time_zone; /* or NULL */
 	int64_t time;          /* at its start, in microseconds since 1970 */

@@ -47,7 +47,9 @@ void rename_table(struct edit *edit, struct table_name from, struct table_name t
 		return;
 	if (occupant && occupant != table)
 		edit_drop(edit, to);
-	follow_renamed_parent(edit, from, to);
+	/* In MariaDB it is InnoDB that keeps foreign keys, and it does not hear of other engines' tables. */
+	if (!table || !edit_is_mariadb(edit) || instar_same(table->storage_engine, "innodb"))
+		follow_renamed_parent(edit, from, to);
 	if (!table)
 		return;
 

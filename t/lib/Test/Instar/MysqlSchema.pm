@@ -159,11 +159,17 @@ sub _adoption_differences ($self, $table) {
 	);
 }
 
+# MySQL 8.4 can commit and log an ALTER of a foreign key's parent, and then answer that the table does not exist.
+sub _took_effect ($self, $statement) {
+	my ($name) = $statement =~ /\AALTER TABLE (\w+)/ or return 0;
+	return $self->table($name) && $self->{session}->errstr =~ /\ATable '\w+\.$name' doesn't exist/;
+}
+
 # Runs the statement on the server, and then, unless the server refuses it, on the schema.
 sub server_accepts ($self, $statement) {
 	my $defines = $statement !~ /\A\s*(?:INSERT|UPDATE|DELETE|REPLACE|SET\s+(?!STATEMENT))/i;
 	$self->{before} = $defines && $self->_values(grep { index(lc $statement, lc $_->{name}) >= 0 } $self->tables);
-	eval { $self->{session}->do($statement) } or return 0;
+	eval { $self->{session}->do($statement) } or $self->_took_effect($statement) or return 0;
 	$self->{outcome} = $self->tell_only($statement);
 	return 1;
 }

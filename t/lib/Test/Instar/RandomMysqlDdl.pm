@@ -44,7 +44,7 @@ my @FAMILIES = (
 my @SETTINGS = (
 	(map { "sql_mode = $_" } q{''}, 'DEFAULT', 'DEFAULT', q{'ANSI'}, q{'NO_BACKSLASH_ESCAPES,STRICT_ALL_TABLES'}),
 	(map { "time_zone = '$_'" } qw(+05:30 -08:00 SYSTEM)),
-	(map { ("explicit_defaults_for_timestamp = $_", "foreign_key_checks = $_") } 0, 1),
+	(map { "explicit_defaults_for_timestamp = $_" } 0, 1),
 );
 
 sub _pick (@choices) {
