@@ -135,7 +135,9 @@ int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct inst
 		.table = chunk->version->table,
 		.settle = !copy->is_settled,
 		.exact = copy->is_exact,
-		.token = instar_arena_text(&chunk->arena, instar_buffer_text(&chunk->reader->out.token)),
+		.token = reader_is_afresh(chunk->reader)
+			? NULL
+			: instar_arena_text(&chunk->arena, instar_buffer_text(&chunk->reader->out.token)),
 		.chunk = chunk,
 		.row = take_row,
 	};

@@ -211,6 +211,11 @@ static int loop(struct instar_stream *reader, struct instar_error *err)
 	return outflow_release(reader, err);
 }
 
+bool reader_is_afresh(const struct instar_stream *reader)
+{
+	return reader->fresh_start > reader->out.fresh_start;
+}
+
 static int open_source(struct instar_stream *reader, struct instar_error *err)
 {
 	struct worker *worker = reader->worker;
@@ -238,7 +243,7 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.tables = worker->pipeline->source.tables,
 		.exclude = worker->pipeline->source.exclude,
 		.scratch_folder = instar_arena_printf(&worker->arena, "%s/" CHUNK_FOLDER, worker->pipeline->name),
-		.afresh = reader->fresh_start > reader->out.fresh_start,
+		.afresh = reader_is_afresh(reader),
 	};
 
 	if (reader->plugin->open(&options, &host, &reader->source, err) < 0)

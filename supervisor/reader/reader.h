@@ -135,6 +135,7 @@ struct instar_stream {
 /* reader.c */
 int reader_run(struct worker *worker);
 uint64_t reader_mark(struct instar_stream *reader, bool thorough);
+bool reader_is_afresh(const struct instar_stream *reader); /* until the first commit after such a request */
 /* Holds the stream up until the chunk's thread is done. */
 int reader_await_chunk(struct instar_stream *reader, const struct instar_chunk *chunk, struct instar_error *err);
 

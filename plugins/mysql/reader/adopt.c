@@ -11,6 +11,7 @@ struct adoption {
 	struct instar_arena arena;
 	struct instar_change change;
 	struct instar_map adopted; /* the ids of tables whose rows were passed over */
+	struct instar_map stale;   /* those of them that are not new at the first start */
 	bool is_complete;
 };
 
@@ -64,6 +65,7 @@ static int adopt_finding(struct adoption *adoption, const struct finding *findin
 	struct instar_source *source = adoption->source;
 	struct table_name name = finding->name;
 	const struct schema_table *table = name.name ? schema_find(source->schema, name.database, name.name) : NULL;
+	bool was_known = table != NULL;
 	bool was_missed = !table || table->lost || source->is_afresh;
 	size_t reported = adoption->change.table_count;
 
@@ -81,8 +83,8 @@ static int adopt_finding(struct adoption *adoption, const struct finding *findin
 	table = name.name ? schema_find(source->schema, name.database, name.name) : NULL;
 	if (table && (was_missed || adoption->change.table_count > reported))
 		instar_map_put(&adoption->adopted, table->id, source);
-	if (table)
-		survey_follow_parents(source, table);
+	if (table && (was_known || source->token.is_surveyed) && instar_map_get(&adoption->adopted, table->id))
+		instar_map_put(&adoption->stale, table->id, source);
 	return adoption->change.table_count < TABLES_PER_CHANGE ? 0 : report(adoption, err);
 }
 
@@ -107,7 +109,8 @@ static int copy_missed(struct adoption *adoption, struct instar_error *err)
 
 	for (size_t i = 0; (table = schema_table_at(source->schema, i)); i++) {
 		bool is_adopted = instar_map_get(&adoption->adopted, table->id) != NULL;
-		bool is_stale = is_adopted ? source->token.is_surveyed : may_have_cascaded && table->foreign_key_count;
+		bool is_stale = is_adopted ? instar_map_get(&adoption->stale, table->id) != NULL
+					   : may_have_cascaded && table->foreign_key_count;
 
 		if (is_stale && source_recopy(source, table->id, err) < 0)
 			return -1;
@@ -115,11 +118,20 @@ static int copy_missed(struct adoption *adoption, struct instar_error *err)
 	return 0;
 }
 
+static void follow_parents(struct adoption *adoption)
+{
+	const struct schema_table *table;
+
+	for (size_t i = 0; (table = schema_table_at(adoption->source->schema, i)); i++) {
+		if (instar_map_get(&adoption->adopted, table->id))
+			adoption->is_complete &= parents_follow(adoption->source, table);
+	}
+}
+
 static int adopt_all(struct adoption *adoption, struct instar_error *err)
 {
 	struct instar_source *source = adoption->source;
 	struct survey *survey = &source->survey;
-	size_t database_count = survey->databases.count;
 
 	source->token.is_surveyed |= source->is_afresh;
 	source_begin(source, source_now());
@@ -129,7 +141,8 @@ static int adopt_all(struct adoption *adoption, struct instar_error *err)
 	}
 	if (report(adoption, err) < 0 || copy_missed(adoption, err) < 0)
 		return -1;
-	if (adoption->is_complete && survey->databases.count == database_count) {
+	follow_parents(adoption);
+	if (adoption->is_complete) {
 		survey->completed = survey->begun;
 		source->token.is_surveyed = true;
 	} else {
@@ -154,5 +167,6 @@ int adopt_findings(struct instar_source *source, struct instar_error *err)
 	survey_drop_findings(survey);
 	instar_arena_free(&adoption.arena);
 	instar_map_free(&adoption.adopted);
+	instar_map_free(&adoption.stale);
 	return rc;
 }

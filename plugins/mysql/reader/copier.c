@@ -16,6 +16,7 @@ static const char session_settings[] =
 
 struct selection {
 	const struct instar_chunk_request *request;
+	bool is_locked;
 	struct instar_arena arena;
 	struct column_type *types;
 	struct cell_column *cells;
@@ -56,6 +57,9 @@ static int check_server(const struct instar_copier *copier, const char *text, st
 {
 	struct token token;
 	struct point from;
+
+	if (!text)
+		return 0;
 	int rc = token_parse(text, &token, &from, err);
 
 	point_free(&token.done);
@@ -137,8 +141,10 @@ static void put_query(struct selection *selection)
 	const struct instar_table *table = request->table;
 	struct instar_buffer *sql = &selection->sql;
 
+	/* MariaDB would queue it behind the writers that are waiting for our own lock. */
+	instar_buffer_put(sql, selection->is_locked ? "SELECT HIGH_PRIORITY " : "SELECT ");
 	for (size_t i = 0; i < table->column_count; i++) {
-		instar_buffer_put(sql, i ? ", " : "SELECT ");
+		instar_buffer_put(sql, i ? ", " : "");
 		if (table->columns[i].omitted)
 			instar_buffer_put(sql, "NULL");
 		else
@@ -212,6 +218,7 @@ static int read_selection(struct instar_copier *copier, struct selection *select
 	if (check_server(copier, selection->request->token, err) < 0 || read_types(copier, selection, err) < 0)
 		return -1;
 	int outcome = snapshot_take(copier, selection->request, &place, err);
+	selection->is_locked = copier->is_locked;
 	if (outcome == INSTAR_CHUNK_READ)
 		outcome = select_rows(&copier->server, selection, err);
 	place_to_position(place, 0, position);

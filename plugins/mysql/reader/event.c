@@ -197,7 +197,6 @@ static bool skip_status_variable(struct wire *wire, uint64_t code)
 		[STATUS_DATABASE_COLLATION] = 2,
 		[STATUS_TABLES_FOR_UPDATE] = 8,
 		[STATUS_DATA_WRITTEN] = 4,
-		[STATUS_XID] = 8,
 		[STATUS_REQUIRES_KEY] = 1,
 		[STATUS_ENCRYPTION] = 1,
 		[STATUS_MARIADB_XID] = 8,
@@ -248,6 +247,10 @@ static bool read_status_variable(struct wire *wire, struct query *query)
 		return true;
 	case STATUS_EXPLICIT_TIMESTAMPS:
 		query->has_implicit_timestamps = wire_number(wire, 1) == 0;
+		return true;
+	case STATUS_XID:
+		query->has_xid = true;
+		wire_bytes(wire, 8);
 		return true;
 	case STATUS_UTF8MB4_COLLATION:
 		query->utf8mb4_collation = (uint32_t)wire_number(wire, 2);

@@ -93,6 +93,7 @@ struct query {
 	struct span time_zone;
 	int64_t time;
 	bool has_implicit_timestamps; /* MySQL's explicit_defaults_for_timestamp was off */
+	bool has_xid;                 /* MySQL's: it committed a change to the data dictionary */
 };
 
 /* event.c */

@@ -13,26 +13,9 @@ struct inspection {
 	bool is_blocked;
 };
 
-static bool is_parent(const struct schema *schema, struct table_name name)
+bool inspect_matters(struct instar_source *source, struct table_name name)
 {
-	const struct schema_table *table;
-
-	for (size_t i = 0; (table = schema_table_at(schema, i)); i++) {
-		for (size_t j = 0; j < table->foreign_key_count; j++) {
-			const struct foreign_key *key = &table->foreign_keys[j];
-
-			if ((key->on_delete != ACTION_NONE || key->on_update != ACTION_NONE) &&
-				instar_same(key->parent_database, name.database) &&
-				instar_same(key->parent_name, name.name))
-				return true;
-		}
-	}
-	return false;
-}
-
-bool inspect_matters(const struct instar_source *source, struct table_name name)
-{
-	return !name.name || source_selects(source, name) || is_parent(source->schema, name);
+	return source_selects(source, name) || parents_include(source, name);
 }
 
 static bool has_finding(const struct survey *survey, struct table_name name)
@@ -119,7 +102,8 @@ static int inspect_database(struct inspection *inspection, const char *database,
 	struct server *server = &inspection->source->control;
 	struct server_rows rows;
 
-	if (describe(inspection, (struct table_name){ .database = database }, err) < 0)
+	if (requirements_check_database(inspection->source, database, err) < 0 ||
+		describe(inspection, (struct table_name){ .database = database }, err) < 0)
 		return -1;
 	instar_buffer_clear(&inspection->sql);
 	instar_buffer_put(&inspection->sql, "SHOW FULL TABLES FROM ");

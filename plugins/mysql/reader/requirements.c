@@ -1,6 +1,7 @@
 /* requirements.c - refuse a server whose settings would keep changes out of the log */
 #include "reader/source.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -9,6 +10,7 @@ enum {
 	FIRST_WITH_REPLICA_STATUS = 80022,
 	STATUS_ONLY_DATABASES = 2,
 	STATUS_IGNORED_DATABASES = 3,
+	ROLE_CHECK_MICROSECONDS = 5000000,
 };
 
 static const char variables_query[] =
@@ -63,45 +65,65 @@ static bool is_in_list(const char *list, const char *name)
 	return false;
 }
 
-/* The filters judge a statement by its session's database, so they can also drop DDL on a database that they keep. */
-static int check_filters(struct instar_source *source, struct instar_arena *arena, struct instar_error *err)
+static int check_filters(const struct server_rows *status, const char *database, struct instar_error *err)
 {
-	const char *database = source->control.database;
-	struct server_rows status;
+	const char *only = server_cell(status, 0, STATUS_ONLY_DATABASES);
 
-	if (place_query_status(&source->control, arena, &status, err) < 0)
-		return -1;
-	const char *only = server_cell(&status, 0, STATUS_ONLY_DATABASES);
-	const char *ignored = server_cell(&status, 0, STATUS_IGNORED_DATABASES);
-	bool has_only = only && *only;
-	if (has_only ? !is_in_list(only, database) : is_in_list(ignored, database)) {
-		instar_fail(err, INSTAR_HALT, "the server leaves database \"%s\" out of its binary log", database);
-		return instar_hint(err, "Start it without binlog_do_db and binlog_ignore_db, then resume.");
-	}
-	if (has_only || (ignored && *ignored))
-		source->host.notice(source->host.stream,
-			"the server filters its binary log by database: a schema change is missed if its session uses one that is left out");
-	return 0;
+	if (only && *only ? is_in_list(only, database)
+			  : !is_in_list(server_cell(status, 0, STATUS_IGNORED_DATABASES), database))
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the server leaves database \"%s\" out of its binary log", database);
+	return instar_hint(err, "Start it without binlog_do_db and binlog_ignore_db, then resume.");
 }
 
-static int check_replica(struct instar_source *source, const struct server_rows *variables, struct instar_arena *arena,
-	struct instar_error *err)
+int requirements_check_database(struct instar_source *source, const char *database, struct instar_error *err)
+{
+	if (check_filters(&source->log_status, database, err) == 0)
+		return 0;
+	return inspect_matters(source, (struct table_name){ .database = database }) ? -1 : 0;
+}
+
+/* The filters judge a statement by its session's database, so they can also drop DDL on a database that they keep. */
+static int read_filters(struct instar_source *source, struct instar_error *err)
+{
+	if (place_query_status(&source->control, &source->arena, &source->log_status, err) < 0)
+		return -1;
+	const char *only = server_cell(&source->log_status, 0, STATUS_ONLY_DATABASES);
+	const char *ignored = server_cell(&source->log_status, 0, STATUS_IGNORED_DATABASES);
+	if ((only && *only) || (ignored && *ignored))
+		source->host.notice(source->host.stream,
+			"the server filters its binary log by database: a schema change is missed if its session uses one that is left out");
+	return check_filters(&source->log_status, source->control.database, err);
+}
+
+static int check_replica(struct instar_source *source, struct instar_error *err)
 {
 	const struct flavor *flavor = &source->control.flavor;
 	const char *mysql_query =
 		flavor->version >= FIRST_WITH_REPLICA_STATUS ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+	struct instar_arena arena = { 0 };
 	struct server_rows status;
 
-	if (is_set_to(variables, "log_slave_updates", "ON") || is_set_to(variables, "log_replica_updates", "ON"))
+	if (source->logs_replicated)
 		return 0;
-	if (server_query(&source->control, flavor->mariadb ? "SHOW ALL SLAVES STATUS" : mysql_query, arena, &status,
-		    err) < 0)
-		return -1;
-	if (!status.row_count)
-		return 0;
+	source->role_checked_at = source_now();
+	int rc = server_query(
+		&source->control, flavor->mariadb ? "SHOW ALL SLAVES STATUS" : mysql_query, &arena, &status, err);
+	instar_arena_free(&arena);
+	if (rc < 0 || !status.row_count)
+		return rc;
 	instar_fail(err, INSTAR_HALT, "the server is a replica that does not log what it replicates");
 	return instar_hint(
 		err, "Start it with log_slave_updates, or name its primary in \"url\" and reload. Then resume.");
+}
+
+/* A primary can be made a replica with no restart, and its log then merely falls silent. */
+int requirements_tend(struct instar_source *source, struct instar_error *err)
+{
+	bool is_due = llabs(source_now() - source->role_checked_at) >= ROLE_CHECK_MICROSECONDS;
+
+	return is_due || (source->wanted_marker.thorough && !source->sent_marker.nonce) ? check_replica(source, err)
+											: 0;
 }
 
 static int check_all(struct instar_source *source, struct instar_arena *arena, struct instar_error *err)
@@ -109,14 +131,16 @@ static int check_all(struct instar_source *source, struct instar_arena *arena, s
 	const struct flavor *flavor = &source->control.flavor;
 	struct server_rows variables;
 
-	if (check_filters(source, arena, err) < 0 ||
+	if (read_filters(source, err) < 0 ||
 		server_query(&source->control, variables_query, arena, &variables, err) < 0)
 		return -1;
 	source->default_engine = instar_arena_text(&source->arena, variable(&variables, "default_storage_engine"));
 	source->has_explicit_timestamps = is_set_to(&variables, "explicit_defaults_for_timestamp", "ON");
 	source->logs_cascades = !flavor->mariadb && flavor->version >= FIRST_TO_LOG_CASCADES &&
 		!is_set_to(&variables, "innodb_native_foreign_keys", "ON");
-	return check_format(source, &variables, err) < 0 ? -1 : check_replica(source, &variables, arena, err);
+	source->logs_replicated =
+		is_set_to(&variables, "log_slave_updates", "ON") || is_set_to(&variables, "log_replica_updates", "ON");
+	return check_format(source, &variables, err) < 0 ? -1 : check_replica(source, err);
 }
 
 int requirements_check(struct instar_source *source, struct instar_error *err)

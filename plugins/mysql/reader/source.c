@@ -105,7 +105,7 @@ static void close_source(struct instar_source *source)
 	free(source);
 }
 
-static int open_schema(struct instar_source *source, struct instar_error *err)
+static int open_schema(struct instar_source *source, const struct instar_names *patterns, struct instar_error *err)
 {
 	const struct schema_options options = {
 		.flavor = source->control.flavor,
@@ -118,11 +118,12 @@ static int open_schema(struct instar_source *source, struct instar_error *err)
 	if (schema_open(&options, &source->host, &source->schema, err) < 0)
 		return -1;
 	source->cascades = cascades_new(source->schema, &source->host);
-	survey_open(source);
+	survey_open(source, patterns);
 	return 0;
 }
 
-static int connect_source(struct instar_source *source, const char *token, struct instar_error *err)
+static int connect_source(
+	struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
 	source->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (source->wake_fd < 0)
@@ -131,7 +132,7 @@ static int connect_source(struct instar_source *source, const char *token, struc
 		requirements_check(source, err) < 0 ||
 		charsets_load(&source->control, source->settings, &source->charsets, err) < 0)
 		return -1;
-	if (start_stream(source, token, err) < 0 || open_schema(source, err) < 0)
+	if (start_stream(source, options->token, err) < 0 || open_schema(source, &options->tables, err) < 0)
 		return -1;
 	return source_commit(source, err);
 }
@@ -154,7 +155,7 @@ static int open_source(const struct instar_source_options *options, const struct
 	source->replica_id = replica_id_for(options->journal_id);
 	source->whole_rows = options->whole_rows;
 	source->is_afresh = options->afresh && options->token;
-	if (connect_source(source, options->token, err) < 0) {
+	if (connect_source(source, options, err) < 0) {
 		close_source(source);
 		return -1;
 	}
@@ -169,7 +170,7 @@ static int descriptor(struct instar_source *source)
 
 static int tend(struct instar_source *source, struct instar_error *err)
 {
-	return survey_tend(source, err) < 0 ? -1 : marker_send(source, err);
+	return requirements_tend(source, err) < 0 || survey_tend(source, err) < 0 ? -1 : marker_send(source, err);
 }
 
 /* The server frees its log by age, whoever still needs it. */

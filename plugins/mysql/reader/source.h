@@ -92,7 +92,7 @@ struct survey {
 	bool is_wanted;
 	int64_t ended_at;
 	struct name_list databases; /* that are followed */
-	struct name_list suspects;  /* unknown tables that have rows in the log */
+	struct name_list suspects;  /* unknown tables that the log, a foreign key or `tables` names */
 	struct name_list doubted;
 
 	bool is_under_way; /* the findings hold once the stream is at `end` */
@@ -124,8 +124,11 @@ struct instar_source {
 
 	struct server control;
 	struct charsets *charsets;
-	const char *default_engine;
+	struct server_rows log_status; /* at the start, for its filters */
+	const char *default_engine;    /* the server's setting, since the session's is not logged */
 	bool logs_cascades;
+	bool logs_replicated; /* what it is sent as a replica */
+	int64_t role_checked_at;
 	bool has_explicit_timestamps; /* the server's setting, for one that does not log the session's */
 
 	int wake_fd;
@@ -172,6 +175,8 @@ int source_suggest_resync(const struct instar_source *source, struct instar_erro
 
 /* requirements.c */
 int requirements_check(struct instar_source *source, struct instar_error *err);
+int requirements_check_database(struct instar_source *source, const char *database, struct instar_error *err);
+int requirements_tend(struct instar_source *source, struct instar_error *err);
 
 /* start.c */
 /* From the token, or with none from the log's end. */
@@ -214,10 +219,9 @@ int row_deliver(struct instar_source *source, struct mapped_table *mapped, enum 
 	struct instar_error *err);
 
 /* survey.c */
-void survey_open(struct instar_source *source);
+void survey_open(struct instar_source *source, const struct instar_names *patterns);
 void survey_close(struct survey *survey);
 void survey_follow(struct instar_source *source, const char *database);
-void survey_follow_parents(struct instar_source *source, const struct schema_table *table);
 bool survey_follows(struct instar_source *source, const char *database); /* from now on, if `tables` reaches it */
 void survey_drop_findings(struct survey *survey);
 void survey_suspect(struct instar_source *source, struct table_name name);
@@ -227,9 +231,16 @@ int survey_tend(struct instar_source *source, struct instar_error *err);
 bool name_list_has(const struct name_list *list, struct table_name name);
 void name_list_clear(struct name_list *list);
 
+/* parents.c */
+/* Has a survey look for the parents that are not known. Returns whether all are. */
+bool parents_follow(struct instar_source *source, const struct schema_table *table);
+/* Whether cascades from this table, or from any in this database, reach one that is selected. */
+bool parents_include(struct instar_source *source, struct table_name name);
+int parents_recopy_descendants(struct instar_source *source, struct table_name name, struct instar_error *err);
+
 /* inspect.c */
 /* Whether the pipeline cannot be right without knowing it. */
-bool inspect_matters(const struct instar_source *source, struct table_name name);
+bool inspect_matters(struct instar_source *source, struct table_name name);
 /* Fills the survey's findings. Returns 1, or 0 if a lock was in the way. */
 int inspect_server(struct instar_source *source, struct instar_error *err);
 

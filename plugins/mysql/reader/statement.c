@@ -26,6 +26,7 @@ static struct statement_context context_of(const struct instar_source *source, s
 		.utf8mb4_collation = collation_numbered(source->charsets, query->utf8mb4_collation),
 		.explicit_defaults_for_timestamp = has_explicit_timestamps(source, query),
 		.uses_temporary_table = event->flags & EVENT_USES_TEMPORARY_TABLE,
+		.may_be_idle = !source->control.flavor.mariadb && !query->has_xid,
 		.time_zone = span_length(query->time_zone) ? wire_text(arena, query->time_zone) : NULL,
 		.time = query->time,
 		.error_code = query->error_code,
@@ -100,6 +101,13 @@ static int take_ddl(
 		return -1;
 	for (size_t i = 0; i < outcome->name_count; i++)
 		survey_see_name(source, outcome->names[i]);
+	/* A child also changes when its parent moves, perhaps to a database that is not yet followed. */
+	for (size_t i = 0; i < outcome->change.table_count; i++) {
+		const struct instar_table *after = outcome->change.tables[i].after;
+
+		if (after && !after->hidden)
+			parents_follow(source, schema_find(source->schema, after->namespace, after->name));
+	}
 	return 0;
 }
 

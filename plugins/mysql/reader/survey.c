@@ -47,17 +47,6 @@ void survey_follow(struct instar_source *source, const char *database)
 	source->survey.is_wanted = true;
 }
 
-/* Whether or not `tables` reaches it, a parent's rows can cascade into a table that it does. */
-void survey_follow_parents(struct instar_source *source, const struct schema_table *table)
-{
-	for (size_t i = 0; i < table->foreign_key_count; i++) {
-		const struct foreign_key *key = &table->foreign_keys[i];
-
-		if (key->on_delete != ACTION_NONE || key->on_update != ACTION_NONE)
-			survey_follow(source, key->parent_database);
-	}
-}
-
 bool survey_follows(struct instar_source *source, const char *database)
 {
 	static const char *const own[] = { "mysql", "sys", "information_schema", "performance_schema" };
@@ -74,15 +63,31 @@ bool survey_follows(struct instar_source *source, const char *database)
 	return true;
 }
 
-void survey_open(struct instar_source *source)
+/* No listing shows what the user may not read, so what a pattern spells out is asked for by name. */
+static void seek_pattern(struct instar_source *source, const char *pattern)
+{
+	const char *dot = strchr(pattern, '.');
+	struct table_name name = { source->control.database, dot ? dot + 1 : pattern };
+
+	if (dot)
+		name.database = instar_arena_bytes(&source->arena, pattern, (size_t)(dot - pattern));
+	if (strchr(name.database, '*') || strchr(name.name, '.') || !survey_follows(source, name.database))
+		return;
+	if (!strchr(name.name, '*'))
+		survey_suspect(source, name);
+}
+
+void survey_open(struct instar_source *source, const struct instar_names *patterns)
 {
 	const struct schema_table *table;
 
 	survey_follow(source, source->control.database);
 	for (size_t i = 0; (table = schema_table_at(source->schema, i)); i++) {
 		survey_follow(source, table->database);
-		survey_follow_parents(source, table);
+		parents_follow(source, table);
 	}
+	for (size_t i = 0; i < patterns->count; i++)
+		seek_pattern(source, patterns->items[i]);
 }
 
 void survey_close(struct survey *survey)
@@ -115,17 +120,32 @@ static bool covers(struct table_name name, struct table_name found)
 		(!name.name || (found.name && strcasecmp(name.name, found.name) == 0));
 }
 
+/* A foreign key follows the renames of its parent, and of the parent's columns. */
+static bool may_refer_to(const struct finding *finding, struct table_name name)
+{
+	const char *references = finding->definition ? strstr(finding->definition, " REFERENCES ") : NULL;
+	struct instar_buffer quoted = { 0 };
+
+	if (!references || !name.name)
+		return false;
+	server_put_name(&quoted, NULL, name.name);
+	bool is_named = strcasestr(references, instar_buffer_text(&quoted)) != NULL;
+	instar_buffer_free(&quoted);
+	return is_named;
+}
+
 void survey_see_name(struct instar_source *source, struct table_name name)
 {
 	struct survey *survey = &source->survey;
 
-	for (size_t i = 0; i < survey->finding_count; i++)
-		survey->findings[i].is_outdated |= covers(name, survey->findings[i].name);
+	for (size_t i = 0; i < survey->finding_count; i++) {
+		struct finding *finding = &survey->findings[i];
+
+		finding->is_outdated |= covers(name, finding->name) || may_refer_to(finding, name);
+	}
 	if (!survey_follows(source, name.database))
 		return;
 	const struct schema_table *table = name.name ? schema_find(source->schema, name.database, name.name) : NULL;
-	if (table)
-		survey_follow_parents(source, table);
 	survey->is_wanted |= !table || table->lost;
 }
 

@@ -175,7 +175,8 @@ static int map_table(
 	const struct schema_table *table = schema_find(source->schema, name.database, name.name);
 	if (!table || table->lost) {
 		survey_suspect(source, name);
-		return 0;
+		/* By the time of the survey, it may be gone or a parent no more. */
+		return parents_recopy_descendants(source, name, err);
 	}
 	mapped->starts_cascades = !source->logs_cascades && cascades_start_at(source->cascades, table);
 	if (!mapped->starts_cascades && !source_selects(source, name))

@@ -85,6 +85,7 @@ struct statement_context {
 	const struct collation *utf8mb4_collation; /* the default of utf8mb4, or NULL */
 	bool explicit_defaults_for_timestamp;
 	bool uses_temporary_table;
+	bool may_be_idle;      /* IF NOT EXISTS may have met a table, even one that is not known */
 	const char *time_zone; /* or NULL */
 	int64_t time;          /* at its start, in microseconds since 1970 */
 	uint32_t error_code;   /* not 0 if it failed part of the way */

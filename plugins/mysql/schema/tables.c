@@ -28,8 +28,9 @@ static const struct schema_table *definition_of(struct edit *edit, const struct 
 void create_table(struct edit *edit, const struct syntax *syntax)
 {
 	struct table_name name = edit_name(edit, syntax->names[0]);
+	bool may_exist = edit->context->may_be_idle || edit_find(edit, name);
 
-	if (!schema_follows(edit->schema, name.database) || (syntax->conditional && edit_find(edit, name)))
+	if (!schema_follows(edit->schema, name.database) || (syntax->conditional && may_exist))
 		return;
 	const struct schema_table *definition = definition_of(edit, syntax, name.database);
 	edit_drop(edit, name);

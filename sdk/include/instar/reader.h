@@ -68,7 +68,9 @@ struct instar_chunk_request {
 	size_t row_limit;
 	/* The snapshot must also see every transaction that the stream delivered before this request. */
 	bool settle;
-	const char *token; /* of the last commit, by which to tell that the copier is on the stream's server */
+	/* Of the last commit, by which to tell that the copier is on the stream's server. NULL while starting afresh.
+	 */
+	const char *token;
 	/* Cascades reach the table, and cannot be applied twice: snapshot_sees() must be exact, as if there were no
 	 * key, and say yes of the transactions up to some point. */
 	bool exact;
