@@ -44,6 +44,18 @@ sub add_behind_proxy ($shop, $server) {
 	return ($target, $proxy);
 }
 
+# Those that the manual names.
+sub add_with_least_privileges ($shop, $server) {
+	my $target = $shop->add_database($server, 'replica');
+	my $name = $target->name;
+	$server->run(
+		"CREATE USER $name\@'127.0.0.1' IDENTIFIED BY '" . $server->password . q{'},
+		'GRANT SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, CREATE TEMPORARY TABLES '
+			. "ON $name.* TO $name\@'127.0.0.1'");
+	$shop->configure_targets([$target], $target->session($name)->settings);
+	return $target;
+}
+
 # By the socket, since a command for each of some hundred cuts would take seconds.
 sub ask ($shop, $line) {
 	my $socket = IO::Socket::UNIX->new($shop->service->path('state/admin.sock')) or return '';
@@ -97,7 +109,7 @@ on_each_mysql sub ($server) {
 	};
 
 	scenario 'a writer that is killed while its statement waits' => sub ($shop) {
-		my $target = $shop->add_database($server, 'replica');
+		my $target = add_with_least_privileges($shop, $server);
 		$shop->start;
 		my $report = $target->session;
 		$report->run('BEGIN', 'SELECT * FROM orders');
@@ -107,12 +119,12 @@ on_each_mysql sub ($server) {
 		ok(holds_soon(sub { "@{waiting_sessions($target)}" =~ /^(?!$first$)\d+$/ }),
 			'the next writer ends that session, and waits in its place');
 		$report->run('COMMIT');
-		$shop->catch_up;
+		$shop->replicate('UPDATE orders SET quantity = 3');
 		is_replica($shop->source, $target, 'the change is applied once');
 	};
 
 	scenario 'a plan that halts halfway' => sub ($shop) {
-		my $target = $shop->add_database($server, 'replica');
+		my $target = add_with_least_privileges($shop, $server);
 		$shop->source->run('CREATE INDEX ON orders (quantity)');
 		$shop->start;
 		my $before = ($target->query('SHOW CREATE TABLE orders'))[0][1];
