@@ -73,7 +73,8 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 	struct child *child = timer->data;
 
 	(void)events;
-	if (child->pid)
+	/* A pause may have ended earlier in this turn of the loop, and the next process have started. */
+	if (child->pid && child->is_ending)
 		kill(child->pid, SIGKILL);
 	service_settle(ev_userdata(loop));
 }
