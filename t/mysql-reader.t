@@ -53,7 +53,12 @@ sub test_grants ($server) {
 		$shop->configure_source(tables => [ 'orders', "$other.*" ]);
 		$shop->service->start;
 		ok($shop->retries_because(qr/$other.*Grant/s), 'the pipeline asks for the grant');
-		$shop->replicate("GRANT SELECT, LOCK TABLES ON $other.* TO $user");
+		$shop->source->run("CREATE TABLE $other.ledger (entry int) AS SELECT 1 AS entry");
+		$shop->service->stop;
+		$shop->source->run("GRANT SELECT ON $other.* TO $user");
+		$shop->service->start;
+		ok($shop->retries_because(qr/Grant LOCK TABLES/), 'and for the one that a table with no key needs');
+		$shop->replicate("GRANT LOCK TABLES ON $other.* TO $user");
 		rows_are($local, "SELECT id FROM ${other}_notes", [1], 'and then copies the database');
 	};
 
@@ -182,6 +187,55 @@ sub test_engines ($server) {
 	return;
 }
 
+sub test_unlogged_effects ($server) {
+	scenario_on $server, 'a savepoint that is spelled in two ways' => sub ($shop) {
+		my $local = $shop->add_sqlite('local');
+		$shop->source->run('CREATE TABLE visits (page int) ENGINE MyISAM');
+		$shop->start;
+		$shop->replicate(<<~"SQL");
+			BEGIN;
+			UPDATE orders SET quantity = 3;
+			SAVEPOINT \N{U+C9}t\N{U+E9};
+			DELETE FROM orders;
+			INSERT INTO visits VALUES (1);
+			ROLLBACK TO \N{U+E9}te;
+			COMMIT;
+			SQL
+		is_replica($shop->source, $local, 'only what followed it is undone');
+	};
+
+	scenario_on $server, 'values that a minimal image leaves out' => sub ($shop) {
+		my $local = $shop->add_sqlite('local');
+		$shop->source->run(
+			'CREATE TABLE sums (id int PRIMARY KEY, a int, b int, total int AS (a + b) VIRTUAL)',
+			'INSERT INTO sums (id, a, b) VALUES (1, 1, 1)');
+		$server->run('SET GLOBAL binlog_row_image = minimal');
+		$shop->start;
+		my $session = $shop->source->session;
+		$session->run(q{UPDATE orders SET item = REPLACE(item, 't', 's')});
+		$server->run('SET GLOBAL binlog_row_image = full');
+		$shop->catch_up;
+		unlike($shop->service->log_text, qr/copied again/, 'a plain update costs no copy');
+		$session->run('UPDATE sums SET a = 7', q{REPLACE INTO orders (id, item) VALUES (1, 'jam')});
+		$shop->catch_up;
+		is_replica($shop->source, $local, 'a virtual column and a replaced row end right');
+	};
+
+	scenario_on $server, 'the swap of an online schema change, with new_tables off' => sub ($shop) {
+		my $local = $shop->add_sqlite('local');
+		$shop->start(new_tables => false);
+		$shop->replicate(<<~'SQL');
+			CREATE TABLE _orders_gho LIKE orders;
+			INSERT INTO _orders_gho SELECT * FROM orders;
+			RENAME TABLE orders TO _orders_del, _orders_gho TO orders;
+			DROP TABLE _orders_del;
+			INSERT INTO orders VALUES (2, 'jam', 1);
+			SQL
+		is_replica($shop->source, $local, 'the table is still followed');
+	};
+	return;
+}
+
 sub test_other_servers ($server) {
 	my $engine = $server->engine;
 	my @options = (log_slave_updates => 'off', binlog_ignore_db => 'crm');
@@ -227,6 +281,7 @@ on_each_mysql sub ($server) {
 	test_unknown_tables($server);
 	test_racing_rename($server) if $server->is_mariadb;
 	test_engines($server);
+	test_unlogged_effects($server);
 	test_other_servers($server);
 };
 

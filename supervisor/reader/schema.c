@@ -29,16 +29,31 @@ static void annotate_column(const struct worker *worker, struct instar_arena *ar
 	column->omitted = selection_omits(worker, table, column);
 }
 
+/* Whether it takes the name of a table that is not new, as at the end of an online schema change. */
+static bool is_successor(const struct instar_stream *reader, const struct instar_change *change, size_t index)
+{
+	const struct instar_table *table = change->tables[index].after;
+
+	for (size_t i = 0; table && i < change->table_count; i++) {
+		const struct instar_table *former = catalog_table(&reader->catalog, change->tables[i].table_id);
+
+		if (former && !former->created_later && instar_same(former->name, table->name) &&
+			instar_same(former->namespace, table->namespace))
+			return true;
+	}
+	return false;
+}
+
 /* The plugin's table, with what the host knows of it. */
-static struct instar_table *annotate(
-	const struct worker *worker, struct instar_arena *arena, const struct instar_table_change *change)
+static struct instar_table *annotate(const struct worker *worker, struct instar_arena *arena,
+	const struct instar_table_change *change, bool succeeds)
 {
 	const struct instar_table *before = change->before;
 	struct instar_table *table = INSTAR_NEW(arena, struct instar_table, 1);
 
 	*table = *change->after;
 	table->version = before ? before->version : 0;
-	table->created_later = before ? before->created_later : !change->discovered;
+	table->created_later = before ? before->created_later && !succeeds : !change->discovered;
 	table->former_names = before ? with_name(arena, &before->former_names, instar_table_name(arena, before),
 					       instar_table_name(arena, table))
 				     : (struct instar_names){ 0 };
@@ -124,16 +139,16 @@ static void hide_omitted(struct instar_arena *arena, struct instar_table_change 
 }
 
 /* Appends the table's entry for the history, unless nothing has changed. */
-static int add_entry(struct instar_stream *reader, struct instar_arena *arena,
-	const struct instar_table_change *reported, bool by_configuration, json_t *entries, struct instar_error *err)
+static int add_entry(struct instar_stream *reader, struct instar_arena *arena, const struct instar_change *reported,
+	size_t index, bool by_configuration, json_t *entries, struct instar_error *err)
 {
-	struct instar_table_change change = *reported;
+	struct instar_table_change change = reported->tables[index];
 	struct instar_table *after = NULL;
 	struct instar_difference *differences;
 
 	change.before = catalog_table(&reader->catalog, change.table_id);
 	if (change.after) {
-		after = annotate(reader->worker, arena, &change);
+		after = annotate(reader->worker, arena, &change, is_successor(reader, reported, index));
 		change.after = after;
 		hide_omitted(arena, &change, after);
 		if (check_key(after, err) < 0)
@@ -212,7 +227,7 @@ static int take_change(struct instar_stream *reader, const struct instar_change 
 	int rc = 0;
 
 	for (size_t i = 0; rc == 0 && i < change->table_count; i++)
-		rc = add_entry(reader, &arena, &change->tables[i], by_configuration, entries, err);
+		rc = add_entry(reader, &arena, change, i, by_configuration, entries, err);
 	if (rc == 0 && json_array_size(entries))
 		rc = record(reader, change->statement, entries, err);
 	json_decref(entries);

@@ -15,6 +15,7 @@
 
 enum {
 	COMMAND_DUMP_BY_GTID = 0x1e,
+	DUMP_ANNOTATIONS = 0x2,
 	DUMP_THROUGH_GTID = 0x4,
 	FIRST_EVENT_OFFSET = 4,
 	CHECKSUM_CRC32 = 1,
@@ -60,7 +61,7 @@ static int request_by_file(struct dump *dump, const struct dump_request *request
 	struct instar_buffer bytes = { 0 };
 
 	wire_put(&bytes, request->file ? request->offset : FIRST_EVENT_OFFSET, 4);
-	wire_put(&bytes, 0, 2);
+	wire_put(&bytes, request->annotates ? DUMP_ANNOTATIONS : 0, 2);
 	wire_put(&bytes, request->replica_id, 4);
 	instar_buffer_put(&bytes, request->file ? request->file : "");
 	return send_command(dump, COM_BINLOG_DUMP, &bytes, err);

@@ -1,7 +1,9 @@
 /* event.c - read the header of any event, and the bodies of GTID and query events */
 #include "reader/event.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #define MICROSECONDS 1000000
 
@@ -154,6 +156,20 @@ int event_read_opening(const struct event *event, struct opening *opening, struc
 		read_mysql_gtid(&wire, opening);
 	}
 	return wire.broken ? event_fail(event, err) : 0;
+}
+
+bool event_says_replace(const struct event *annotation)
+{
+	static const char word[] = "REPLACE";
+	const size_t length = sizeof(word) - 1;
+	const struct span text = annotation->body;
+
+	for (size_t i = 0; i + length < span_length(text); i++) {
+		if (strncasecmp((const char *)text.at + i, word, length) == 0 && !isalnum(text.at[i + length]) &&
+			!strchr("(_", text.at[i + length]))
+			return true;
+	}
+	return false;
 }
 
 static void skip_databases(struct wire *wire)

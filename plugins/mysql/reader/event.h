@@ -103,6 +103,8 @@ size_t event_size(struct span bytes);
 bool event_split(struct span *bytes, struct event *event);
 int event_fail(const struct event *event, struct instar_error *err);
 int event_read_opening(const struct event *event, struct opening *opening, struct instar_error *err);
+/* Whether MariaDB's note of the statement that wrote the next rows has REPLACE, other than as a function. */
+bool event_says_replace(const struct event *annotation);
 /* `room` holds the text if it was compressed. */
 int event_read_query(
 	const struct event *event, struct instar_buffer *room, struct query *query, struct instar_error *err);

@@ -4,11 +4,11 @@
  * prepared. */
 #include "reader/source.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 #include <xxhash.h>
 
 static void free_work(struct work *work)
@@ -85,17 +85,21 @@ static void undo_from(struct work *work, uint64_t start)
 	work->undone[work->undone_count++] = (struct stretch){ start, spool_size(&work->spool) };
 }
 
-/* The same name may come in other quotes, or in another case. */
+/* The same name may come in other quotes, in another case, or with other accents. */
 static uint64_t hash_name(struct span name)
 {
+	utf8proc_uint8_t *folded = NULL;
+	utf8proc_ssize_t length = utf8proc_map(name.at, (utf8proc_ssize_t)span_length(name), &folded,
+		UTF8PROC_DECOMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_STRIPMARK);
 	uint64_t hash = 0;
 
+	if (length >= 0)
+		name = span_of((const char *)folded, (size_t)length);
 	for (const uint8_t *at = name.at; at < name.end; at++) {
-		uint8_t letter = (uint8_t)tolower(*at);
-
-		if (letter != '`' && letter != '"')
-			hash = XXH3_64bits_withSeed(&letter, 1, hash);
+		if (*at != '`' && *at != '"')
+			hash = XXH3_64bits_withSeed(at, 1, hash);
 	}
+	free(folded);
 	return hash;
 }
 
@@ -257,6 +261,9 @@ static int take_plain(struct instar_source *source, const struct event *event, s
 		return finish(source, err);
 	case BINLOG_XA_PREPARE:
 		return prepare(source, event, err);
+	case BINLOG_ANNOTATE_ROWS:
+		source->transaction.work.may_replace |= event_says_replace(event);
+		return 0;
 	case BINLOG_INCIDENT:
 		return instar_fail(err, INSTAR_HALT, "the server says that changes are missing from its binary log");
 	case BINLOG_STOP:
@@ -271,7 +278,6 @@ static int take_plain(struct instar_source *source, const struct event *event, s
 	case BINLOG_PREVIOUS_GTIDS:
 	case BINLOG_TRANSACTION_CONTEXT:
 	case BINLOG_VIEW_CHANGE:
-	case BINLOG_ANNOTATE_ROWS:
 	case BINLOG_CHECKPOINT:
 	case BINLOG_GTID_LIST:
 	case BINLOG_START_ENCRYPTION:

@@ -154,6 +154,33 @@ static int take_row(
 	return op == INSTAR_DELETE ? 0 : take_image(rows, after, &rows->mapped->after, err);
 }
 
+static bool has_any_input(const struct mapped_table *mapped, struct presence after, const struct schema_column *column)
+{
+	for (size_t i = 0; i < mapped->table->column_count; i++) {
+		if (has_bit(after.bits, i) && instar_ids_contain(&column->inputs, mapped->table->columns[i].id))
+			return true;
+	}
+	return false;
+}
+
+/* MariaDB's partial images of an update leave out two kinds of value that did change: a virtual column's, and the
+ * default that a REPLACE gave. */
+static bool hides_changes(const struct instar_source *source, const struct mapped_table *mapped, struct presence after)
+{
+	if (!source->control.flavor.mariadb || after.count == mapped->column_count)
+		return false;
+	for (size_t i = 0; i < mapped->table->column_count; i++) {
+		const struct schema_column *column = mapped->columns[i].column;
+
+		if (has_bit(after.bits, i) || !mapped->columns[i].is_wanted)
+			continue;
+		if (source->transaction.work.may_replace ||
+			(column->generation == GENERATED_VIRTUAL && has_any_input(mapped, after, column)))
+			return true;
+	}
+	return false;
+}
+
 static int take_rows(struct instar_source *source, struct rows *rows, uint64_t flags, struct instar_error *err)
 {
 	const struct rows_form *form = form_of(rows->event->type);
@@ -173,6 +200,8 @@ static int take_rows(struct instar_source *source, struct rows *rows, uint64_t f
 	/* A minimal image of a row of defaults has no bytes, so nothing tells how many such rows there are. */
 	if (!before.count && !after.count)
 		return row_recopy(source, mapped, err);
+	if (form->op == INSTAR_UPDATE && hides_changes(source, mapped, after) && row_recopy(source, mapped, err) < 0)
+		return -1;
 	while (!wire_is_over(&rows->wire)) {
 		if (take_row(rows, form->op, before, after, err) < 0 ||
 			(rows->lacks_document && row_recopy(source, mapped, err) < 0) ||

@@ -62,7 +62,11 @@ static int lock(struct instar_copier *copier, const struct instar_table *table, 
 		return INSTAR_CHUNK_READ;
 	copier->busy_table = table->id;
 	copier->busy_until = time(NULL) + SECONDS_BETWEEN_LOCKS;
-	return snapshot_fail(&copier->locker, err);
+	int outcome = snapshot_fail(&copier->locker, err);
+	/* The server does not say which privilege it misses. */
+	if (mysql_errno(copier->locker.mysql) == ER_DBACCESS_DENIED_ERROR)
+		instar_hint(err, "Grant LOCK TABLES on that database to the user in \"url\".");
+	return outcome;
 }
 
 static int unlock(struct instar_copier *copier, struct instar_error *err)

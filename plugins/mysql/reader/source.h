@@ -26,6 +26,7 @@ struct work {
 	struct spool spool;
 	struct stretch *undone; /* in order */
 	size_t undone_count;
+	bool may_replace; /* one of its statements is a REPLACE, as far as the log tells */
 };
 
 struct transaction {
@@ -127,7 +128,8 @@ struct instar_source {
 	struct server_rows log_status; /* at the start, for its filters */
 	const char *default_engine;    /* the server's setting, since the session's is not logged */
 	bool logs_cascades;
-	bool logs_replicated; /* what it is sent as a replica */
+	bool logs_full_images; /* unless a session says otherwise */
+	bool logs_replicated;  /* what it is sent as a replica */
 	int64_t role_checked_at;
 	bool has_explicit_timestamps; /* the server's setting, for one that does not log the session's */
 

@@ -108,7 +108,13 @@ static int open_dump(struct instar_source *source, const char *file, struct inst
 	};
 	/* A request has 32 bits for the offset; what comes again is passed over. */
 	uint64_t offset = source->read.place.offset <= UINT32_MAX ? source->read.place.offset : FIRST_EVENT;
-	const struct dump_request request = { source->replica_id, file, (uint32_t)offset, &source->read.gtids };
+	const struct dump_request request = {
+		.replica_id = source->replica_id,
+		.file = file,
+		.offset = (uint32_t)offset,
+		.gtids = &source->read.gtids,
+		.annotates = source->control.flavor.mariadb && !source->logs_full_images,
+	};
 
 	source->is_by_gtid = !file;
 	source->is_anchored = file != NULL;

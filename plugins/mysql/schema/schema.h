@@ -27,13 +27,13 @@ struct schema_column {
 	bool auto_increment;
 	bool internal; /* in row events but not in the model, as system versioning's implicit period */
 	struct instar_default preset;
-	bool computed_default; /* it has a default that `preset` cannot say */
+	bool computed_default;    /* it has a default that `preset` cannot say */
+	struct instar_ids inputs; /* the columns that its formula names */
 
 	/* For schema/ alone. */
 	bool invisible;
 	bool updates_to_now;
-	const char *formula;      /* of a generated column */
-	struct instar_ids inputs; /* the columns that the formula names */
+	const char *formula; /* of a generated column */
 };
 
 enum referential_action {
