@@ -156,6 +156,14 @@ subtest 'statements that failed, or may have meant a temporary table' => sub {
 	is(work($schema->tell_only('TRUNCATE a', uses_temporary_table => 1)), 'lost', 'a may be');
 };
 
+subtest 'MySQL logs a CREATE TABLE IF NOT EXISTS that did nothing' => sub {
+	my $schema = new_schema(Test::Instar::MysqlServer->shared('mysql'));
+	$schema->tell_only('CREATE TABLE IF NOT EXISTS a (id INT)', may_be_idle => 1);
+	ok(!$schema->table('a'), 'one that may have met an unknown table is not believed');
+	$schema->tell_only('CREATE TABLE IF NOT EXISTS a (id INT)');
+	ok($schema->table('a'), 'any other is');
+};
+
 subtest 'statements in place of row events' => sub {
 	my ($schema) = two_tables();
 	my %targets = (

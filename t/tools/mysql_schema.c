@@ -82,6 +82,7 @@ static void run(struct probe *probe, const json_t *request, json_t *reply)
 		.server_collation = collation ? collation_named(probe->charsets, collation) : NULL,
 		.explicit_defaults_for_timestamp = instar_json_int(request, "explicit_defaults") != 0,
 		.uses_temporary_table = instar_json_int(request, "uses_temporary_table") != 0,
+		.may_be_idle = instar_json_int(request, "may_be_idle") != 0,
 		.time_zone = instar_json_text(request, "time_zone"),
 		.time = instar_json_int(request, "time"),
 		.error_code = (uint32_t)instar_json_int(request, "error_code"),

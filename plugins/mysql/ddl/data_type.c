@@ -147,7 +147,7 @@ static void parse_size(struct parser *p, struct column_type *type)
 	uint32_t size = parse_count(p);
 
 	if (take(p, ",")) {
-		type->length = size;
+		type->length = size ? size : type->length;
 		type->decimals = parse_count(p);
 	} else if (type->code == TYPE_TIME || type->code == TYPE_DATETIME || type->code == TYPE_TIMESTAMP) {
 		type->decimals = size;

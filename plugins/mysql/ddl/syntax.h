@@ -9,7 +9,7 @@
 
 /* Makes room for one more item in an array that only this macro has grown, and is that item. */
 #define APPEND(arena, items, count)                                                                                    \
-	(*((items) = array_with_room((arena), (items), (count), sizeof(*(items))), &(items)[(count)++]))
+	(*((items) = array_with_room((arena), (items), (count), sizeof(__typeof__(*(items)))), &(items)[(count)++]))
 void *array_with_room(struct instar_arena *arena, void *items, size_t count, size_t size);
 
 enum expression_kind {

@@ -136,7 +136,7 @@ static void settle_width(const struct edit *edit, struct column_type *type)
 		type->length = edit_is_mariadb(edit) ? YEAR_WIDTH : 0;
 	if (type->code == TYPE_YEAR)
 		type->is_unsigned = type->zerofill = false;
-	if (!column_type_is_integer(type))
+	if (type->code >= INSTAR_COUNT(integer_widths))
 		return;
 	if (!edit_is_mariadb(edit) && !type->zerofill && !is_boolean)
 		type->length = 0;
