@@ -51,7 +51,8 @@ int place_query_status(
 	if (rows->row_count)
 		return 0;
 	instar_fail(err, INSTAR_HALT, "the server writes no binary log");
-	return instar_hint(err, "Start it with log_bin and binlog_format=ROW, then resume.");
+	return instar_hint(err,
+		"Start it with log_bin and binlog_format=ROW. Then resume, or resync if the pipeline has run before.");
 }
 
 struct place place_of_row(const struct server_rows *rows, size_t row)

@@ -73,7 +73,8 @@ static int check_filters(const struct server_rows *status, const char *database,
 			  : !is_in_list(server_cell(status, 0, STATUS_IGNORED_DATABASES), database))
 		return 0;
 	instar_fail(err, INSTAR_HALT, "the server leaves database \"%s\" out of its binary log", database);
-	return instar_hint(err, "Start it without binlog_do_db and binlog_ignore_db, then resume.");
+	return instar_hint(err,
+		"Start it without binlog_do_db and binlog_ignore_db. Then resync, since the log lacks what was written meanwhile.");
 }
 
 int requirements_check_database(struct instar_source *source, const char *database, struct instar_error *err)
@@ -114,7 +115,7 @@ static int check_replica(struct instar_source *source, struct instar_error *err)
 		return rc;
 	instar_fail(err, INSTAR_HALT, "the server is a replica that does not log what it replicates");
 	return instar_hint(
-		err, "Start it with log_slave_updates, or name its primary in \"url\" and reload. Then resume.");
+		err, "Name its primary in \"url\", reload and resume. Or start it with log_slave_updates, and resync.");
 }
 
 /* A primary can be made a replica with no restart, and its log then merely falls silent. */
