@@ -214,4 +214,21 @@ subtest 'lower_case_table_names' => sub {
 	is_deeply([ $schema->differences_after($_) ], [], $_) for @statements;
 };
 
+scenario_on $server, 'what the log leaves in doubt ends right on a target' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	$shop->source->run(<<~'SQL');
+		CREATE TABLE parent (id int PRIMARY KEY);
+		CREATE TABLE child (id int PRIMARY KEY, parent int REFERENCES parent (id) ON DELETE CASCADE);
+		INSERT INTO parent VALUES (1), (2), (3);
+		INSERT INTO child VALUES (10, 1), (20, 2), (30, 3);
+		SQL
+	$shop->start;
+	$shop->replicate('CREATE TEMPORARY TABLE parent (other int)', 'RENAME TABLE parent TO scratch',
+		'DELETE FROM parent WHERE id = 1');
+	is_replica($shop->source, $local, 'after the RENAME of a temporary table that hid a real one');
+	$shop->replicate('ALTER TABLE child DROP CONSTRAINT child_ibfk_1, ALGORITHM = COPY',
+		'DELETE FROM parent WHERE id = 2');
+	is_replica($shop->source, $local, 'after a foreign key that may or may not have been dropped');
+};
+
 done_testing;

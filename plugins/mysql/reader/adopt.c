@@ -75,6 +75,9 @@ static int adopt_finding(struct adoption *adoption, const struct finding *findin
 	}
 	if (finding->definition ? !was_missed && !finding->is_doubted : name.name && !table)
 		return 0;
+	/* The children of a table that has vanished become lost, which takes another survey. */
+	if (table && !finding->definition)
+		adoption->is_complete = false;
 	if (schema_adopt(source->schema, name, finding->definition, &adoption->arena, &adoption->change, err) < 0) {
 		if (!inspect_matters(source, name))
 			return 0;
