@@ -209,11 +209,10 @@ sub test_unlogged_effects ($server) {
 		$shop->source->run(
 			'CREATE TABLE sums (id int PRIMARY KEY, a int, b int, total int AS (a + b) VIRTUAL)',
 			'INSERT INTO sums (id, a, b) VALUES (1, 1, 1)');
-		$server->run('SET GLOBAL binlog_row_image = minimal');
 		$shop->start;
 		my $session = $shop->source->session;
+		$session->run('SET binlog_row_image = minimal');
 		$session->run(q{UPDATE orders SET item = REPLACE(item, 't', 's')});
-		$server->run('SET GLOBAL binlog_row_image = full');
 		$shop->catch_up;
 		unlike($shop->service->log_text, qr/copied again/, 'a plain update costs no copy');
 		$session->run('UPDATE sums SET a = 7', q{REPLACE INTO orders (id, item) VALUES (1, 'jam')});
@@ -232,6 +231,35 @@ sub test_unlogged_effects ($server) {
 			INSERT INTO orders VALUES (2, 'jam', 1);
 			SQL
 		is_replica($shop->source, $local, 'the table is still followed');
+	};
+	return;
+}
+
+sub test_odd_engines ($server) {
+	my @plugins = $server->is_mariadb ? (plugin_load_add => 'ha_blackhole') : ();
+	my $start_server = sub { Test::Instar::MysqlServer->new($server->engine, @plugins) };
+
+	scenario_on $start_server, 'engines that differ from their log' => sub ($shop) {
+		my $local = $shop->add_sqlite('local');
+		$shop->start;
+		$shop->source->run(<<~'SQL');
+			CREATE TABLE sink (id int PRIMARY KEY) ENGINE = BLACKHOLE;
+			CREATE TABLE cache (id int PRIMARY KEY) ENGINE = MEMORY;
+			CREATE TABLE june (id int PRIMARY KEY) ENGINE = MyISAM;
+			CREATE TABLE months (id int PRIMARY KEY) ENGINE = MERGE UNION = (june) INSERT_METHOD = LAST;
+			SQL
+		mentions($shop->rests('halted'), [qw(months MERGE Exclude)], 'a MERGE table halts');
+		$shop->command('exclude', 'months')->must_succeed;
+		$shop->go_on('resume');
+		$shop->replicate(map { "INSERT INTO $_ VALUES (1)" } qw(sink cache months));
+		rows_are($local, 'SELECT id FROM june', [1], 'a row that is written through it arrives in its member');
+		rows_are($local, 'SELECT id FROM sink', [], 'a row that BLACKHOLE discards does not');
+		rows_are($local, 'SELECT id FROM cache', [1], 'a MEMORY table has its row');
+
+		$shop->source->server->crash;
+		$shop->source->server->start;
+		$shop->catch_up;
+		rows_are($local, 'SELECT id FROM cache', [], 'until the server restarts');
 	};
 	return;
 }
@@ -282,6 +310,7 @@ on_each_mysql sub ($server) {
 	test_racing_rename($server) if $server->is_mariadb;
 	test_engines($server);
 	test_unlogged_effects($server);
+	test_odd_engines($server);
 	test_other_servers($server);
 };
 

@@ -53,8 +53,8 @@ static int report(struct adoption *adoption, struct instar_error *err)
 
 	for (size_t i = 0; rc == 0 && i < change->table_count; i++)
 		rc = check_omitted(host->table(host->stream, change->tables[i].table_id), change->tables[i].after, err);
-	if (rc == 0 && change->table_count)
-		rc = host->change(host->stream, change, err);
+	if (rc == 0)
+		rc = source_change(adoption->source, change, err);
 	adoption->change = (struct instar_change){ 0 };
 	instar_arena_free(&adoption->arena);
 	return rc;

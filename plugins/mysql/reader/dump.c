@@ -61,7 +61,7 @@ static int request_by_file(struct dump *dump, const struct dump_request *request
 	struct instar_buffer bytes = { 0 };
 
 	wire_put(&bytes, request->file ? request->offset : FIRST_EVENT_OFFSET, 4);
-	wire_put(&bytes, request->annotates ? DUMP_ANNOTATIONS : 0, 2);
+	wire_put(&bytes, dump->server.flavor.mariadb ? DUMP_ANNOTATIONS : 0, 2);
 	wire_put(&bytes, request->replica_id, 4);
 	instar_buffer_put(&bytes, request->file ? request->file : "");
 	return send_command(dump, COM_BINLOG_DUMP, &bytes, err);

@@ -12,7 +12,6 @@ struct dump_request {
 	const char *file; /* NULL to start after `gtids` */
 	uint32_t offset;
 	const struct gtid_set *gtids;
-	bool annotates; /* MariaDB is to send the statement before its rows */
 };
 
 /* Writes to the eventfd `wake_fd` when events have come. */

@@ -165,8 +165,8 @@ bool event_says_replace(const struct event *annotation)
 	const struct span text = annotation->body;
 
 	for (size_t i = 0; i + length < span_length(text); i++) {
-		if (strncasecmp((const char *)text.at + i, word, length) == 0 && !isalnum(text.at[i + length]) &&
-			!strchr("(_", text.at[i + length]))
+		if (toupper(text.at[i]) == word[0] && strncasecmp((const char *)text.at + i, word, length) == 0 &&
+			!isalnum(text.at[i + length]) && !strchr("(_", text.at[i + length]))
 			return true;
 	}
 	return false;

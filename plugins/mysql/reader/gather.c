@@ -262,6 +262,7 @@ static int take_plain(struct instar_source *source, const struct event *event, s
 	case BINLOG_XA_PREPARE:
 		return prepare(source, event, err);
 	case BINLOG_ANNOTATE_ROWS:
+		source->transaction.work.is_annotated = true;
 		source->transaction.work.may_replace |= event_says_replace(event);
 		return 0;
 	case BINLOG_INCIDENT:

@@ -139,7 +139,6 @@ static int check_all(struct instar_source *source, struct instar_arena *arena, s
 	source->has_explicit_timestamps = is_set_to(&variables, "explicit_defaults_for_timestamp", "ON");
 	source->logs_cascades = !flavor->mariadb && flavor->version >= FIRST_TO_LOG_CASCADES &&
 		!is_set_to(&variables, "innodb_native_foreign_keys", "ON");
-	source->logs_full_images = is_set_to(&variables, "binlog_row_image", "FULL");
 	source->logs_replicated =
 		is_set_to(&variables, "log_slave_updates", "ON") || is_set_to(&variables, "log_replica_updates", "ON");
 	return check_format(source, &variables, err) < 0 ? -1 : check_replica(source, err);

@@ -174,7 +174,7 @@ static bool hides_changes(const struct instar_source *source, const struct mappe
 
 		if (has_bit(after.bits, i) || !mapped->columns[i].is_wanted)
 			continue;
-		if (source->transaction.work.may_replace ||
+		if (source->transaction.work.may_replace || !source->transaction.work.is_annotated ||
 			(column->generation == GENERATED_VIRTUAL && has_any_input(mapped, after, column)))
 			return true;
 	}
@@ -220,6 +220,8 @@ int rows_deliver(struct instar_source *source, const struct event *event, bool i
 	rows.mapped = instar_map_get(&source->mapped, number);
 	if (!rows.mapped || source->mapped_revision != schema_revision(source->schema))
 		return instar_fail(err, INSTAR_HALT, "the binary log has rows with no table map before them");
+	if (rows.mapped->merges)
+		return engines_recopy_members(source, err);
 	if (!rows.mapped->table || (is_undone && rows.mapped->is_transactional))
 		return 0;
 	return take_rows(source, &rows, flags, err);

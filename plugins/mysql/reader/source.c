@@ -43,6 +43,13 @@ void source_begin(struct instar_source *source, int64_t time)
 	source->host.begin(source->host.stream, &origin);
 }
 
+int source_change(struct instar_source *source, const struct instar_change *change, struct instar_error *err)
+{
+	if (!change->table_count)
+		return 0;
+	return engines_check(source, change, err) < 0 ? -1 : source->host.change(source->host.stream, change, err);
+}
+
 int source_recopy(struct instar_source *source, uint64_t table_id, struct instar_error *err)
 {
 	const struct instar_table *table = source->host.table(source->host.stream, table_id);
@@ -134,6 +141,7 @@ static int connect_source(
 		return -1;
 	if (start_stream(source, options->token, err) < 0 || open_schema(source, &options->tables, err) < 0)
 		return -1;
+	engines_open_memory_tables(source);
 	return source_commit(source, err);
 }
 

@@ -26,7 +26,8 @@ struct work {
 	struct spool spool;
 	struct stretch *undone; /* in order */
 	size_t undone_count;
-	bool may_replace; /* one of its statements is a REPLACE, as far as the log tells */
+	bool is_annotated; /* MariaDB has logged its statements beside the rows */
+	bool may_replace;  /* one of those is a REPLACE */
 };
 
 struct transaction {
@@ -66,6 +67,7 @@ struct mapped_table {
 	struct instar_arena arena;
 	struct span definition;
 	const struct schema_table *table; /* NULL if its rows are of no use */
+	bool merges;
 	bool is_transactional;
 	bool starts_cascades;
 	struct mapped_column *columns;
@@ -128,8 +130,7 @@ struct instar_source {
 	struct server_rows log_status; /* at the start, for its filters */
 	const char *default_engine;    /* the server's setting, since the session's is not logged */
 	bool logs_cascades;
-	bool logs_full_images; /* unless a session says otherwise */
-	bool logs_replicated;  /* what it is sent as a replica */
+	bool logs_replicated; /* what it is sent as a replica */
 	int64_t role_checked_at;
 	bool has_explicit_timestamps; /* the server's setting, for one that does not log the session's */
 
@@ -169,6 +170,7 @@ bool source_selects(const struct instar_source *source, struct table_name name);
 /* Begins a transaction of the host's that ends where the stream is. */
 void source_begin(struct instar_source *source, int64_t time);
 int64_t source_now(void);
+int source_change(struct instar_source *source, const struct instar_change *change, struct instar_error *err);
 /* Has a table copied again, since it has changed in a way that the log does not tell. */
 int source_recopy(struct instar_source *source, uint64_t table_id, struct instar_error *err);
 int source_commit(struct instar_source *source, struct instar_error *err);
@@ -208,6 +210,15 @@ int statement_deliver(struct instar_source *source, const struct event *event, s
 int table_map_take(struct instar_source *source, const struct event *event, struct instar_error *err);
 void table_map_clear(struct instar_source *source);
 void table_map_trim(struct instar_source *source); /* between transactions */
+
+/* engines.c */
+bool engine_rolls_back(const struct schema_table *table);
+bool engine_discards_rows(const struct schema_table *table);
+bool engine_merges(const struct schema_table *table); /* its rows lie in other tables, which the log does not name */
+int engines_recopy_members(struct instar_source *source, struct instar_error *err);
+void engines_open_memory_tables(struct instar_source *source);
+/* Before the host hears of a change: refuses a table that cannot be followed. */
+int engines_check(const struct instar_source *source, const struct instar_change *change, struct instar_error *err);
 
 /* rows.c */
 bool rows_is_event(uint8_t type);

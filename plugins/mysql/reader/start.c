@@ -113,7 +113,6 @@ static int open_dump(struct instar_source *source, const char *file, struct inst
 		.file = file,
 		.offset = (uint32_t)offset,
 		.gtids = &source->read.gtids,
-		.annotates = source->control.flavor.mariadb && !source->logs_full_images,
 	};
 
 	source->is_by_gtid = !file;

@@ -97,7 +97,7 @@ static int take_ddl(
 	struct instar_source *source, struct statement_outcome *outcome, const char *text, struct instar_error *err)
 {
 	outcome->change.statement = text;
-	if (outcome->change.table_count && source->host.change(source->host.stream, &outcome->change, err) < 0)
+	if (source_change(source, &outcome->change, err) < 0)
 		return -1;
 	for (size_t i = 0; i < outcome->name_count; i++)
 		survey_see_name(source, outcome->names[i]);

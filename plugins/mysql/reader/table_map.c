@@ -122,18 +122,6 @@ static void assign_slots(
 	mapped->after = new_image(mapped);
 }
 
-static bool can_roll_back(const char *engine)
-{
-	static const char *const cannot[] = { "myisam", "aria", "memory", "heap", "csv", "archive", "mrg_myisam",
-		"merge" };
-
-	for (size_t i = 0; i < INSTAR_COUNT(cannot); i++) {
-		if (instar_same(engine, cannot[i]))
-			return false;
-	}
-	return true;
-}
-
 static int map_columns(
 	struct instar_source *source, struct mapped_table *mapped, struct wire *wire, struct instar_error *err)
 {
@@ -146,7 +134,7 @@ static int map_columns(
 	if (wire->broken || mapped->column_count < table->column_count)
 		return fail_unlike(table, "they have fewer columns", err);
 	mapped->columns = INSTAR_NEW(&mapped->arena, struct mapped_column, mapped->column_count);
-	mapped->is_transactional = can_roll_back(table->storage_engine);
+	mapped->is_transactional = engine_rolls_back(table);
 	if (read_layouts(source, mapped, types, metadata, err) < 0 || check_names(mapped, wire, err) < 0)
 		return -1;
 	assign_slots(source, mapped, source->host.table(source->host.stream, table->id));
@@ -179,7 +167,8 @@ static int map_table(
 		return parents_recopy_descendants(source, name, err);
 	}
 	mapped->starts_cascades = !source->logs_cascades && cascades_start_at(source->cascades, table);
-	if (!mapped->starts_cascades && !source_selects(source, name))
+	mapped->merges = engine_merges(table);
+	if (engine_discards_rows(table) || (!mapped->starts_cascades && !source_selects(source, name)))
 		return 0;
 	mapped->table = table;
 	return map_columns(source, mapped, &wire, err);

@@ -16,6 +16,10 @@ static const char *engine_called(const char *name)
 		{ "memory", "memory" },
 		{ "heap", "memory" },
 		{ "merge", "mrg_myisam" },
+		{ "mrg_myisam", "mrg_myisam" },
+		{ "blackhole", "blackhole" },
+		{ "csv", "csv" },
+		{ "archive", "archive" },
 		{ "rocksdb", "rocksdb" },
 	};
 
