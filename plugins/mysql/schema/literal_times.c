@@ -86,22 +86,6 @@ static bool find_offset(const struct edit *edit, time_t *offset)
 	return true;
 }
 
-static struct time_parts parts_at(time_t seconds, uint64_t microsecond)
-{
-	struct tm clock = { 0 };
-
-	gmtime_r(&seconds, &clock);
-	return (struct time_parts){
-		.year = (uint64_t)clock.tm_year + 1900,
-		.month = (uint64_t)clock.tm_mon + 1,
-		.day = (uint64_t)clock.tm_mday,
-		.hour = (uint64_t)clock.tm_hour,
-		.minute = (uint64_t)clock.tm_min,
-		.second = (uint64_t)clock.tm_sec,
-		.microsecond = microsecond,
-	};
-}
-
 static time_t seconds_at(const struct time_parts *parts)
 {
 	struct tm clock = {
@@ -120,7 +104,7 @@ static time_t seconds_at(const struct time_parts *parts)
 static bool settle_date(const struct edit *edit, const struct column_type *type, struct time_parts *parts)
 {
 	time_t seconds = seconds_at(parts);
-	struct time_parts real = parts_at(seconds, parts->microsecond);
+	struct time_parts real = time_parts_at(seconds, parts->microsecond);
 	time_t offset;
 
 	if (!parts->year && !parts->month && !parts->day)
@@ -131,7 +115,7 @@ static bool settle_date(const struct edit *edit, const struct column_type *type,
 		return true;
 	if (!find_offset(edit, &offset))
 		return false;
-	*parts = parts_at(seconds - offset, parts->microsecond);
+	*parts = time_parts_at(seconds - offset, parts->microsecond);
 	return seconds > offset;
 }
 
@@ -171,7 +155,7 @@ const char *current_time_value(const struct edit *edit, const struct column_type
 	if (now < MICROSECONDS || (type->code == TYPE_DATETIME && !find_offset(edit, &offset)))
 		return NULL;
 	struct time_parts parts =
-		parts_at(now / MICROSECONDS + offset, microsecond - microsecond % resolution_of(type));
+		time_parts_at(now / MICROSECONDS + offset, microsecond - microsecond % resolution_of(type));
 	const char *value =
 		put_parts(&text, type, &parts) ? instar_arena_bytes(edit->arena, text.data, text.length) : NULL;
 	instar_buffer_free(&text);

@@ -72,12 +72,11 @@ static void set_datetime(struct time_parts *parts, uint64_t number)
 }
 
 /* The first instant of 1970 stands for the zero date. */
-static struct time_parts since_1970(uint64_t seconds, uint64_t microsecond)
+struct time_parts time_parts_at(time_t seconds, uint64_t microsecond)
 {
-	time_t time = (time_t)seconds;
 	struct tm utc;
 
-	if ((!seconds && !microsecond) || !gmtime_r(&time, &utc))
+	if (!gmtime_r(&seconds, &utc))
 		return (struct time_parts){ 0 };
 	return (struct time_parts){
 		.year = (uint64_t)utc.tm_year + 1900,
@@ -88,6 +87,12 @@ static struct time_parts since_1970(uint64_t seconds, uint64_t microsecond)
 		.second = (uint64_t)utc.tm_sec,
 		.microsecond = microsecond,
 	};
+}
+
+/* Zero stands for the zero date. */
+static struct time_parts since_1970(uint64_t seconds, uint64_t microsecond)
+{
+	return seconds || microsecond ? time_parts_at((time_t)seconds, microsecond) : (struct time_parts){ 0 };
 }
 
 static struct time_parts big_endian_timestamp(struct span bytes, size_t decimals)

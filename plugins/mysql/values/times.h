@@ -6,6 +6,8 @@
 
 #include <instar/memory.h>
 
+#include <time.h>
+
 enum {
 	MOST_SECOND_DECIMALS = 6,
 	STORED_TIME_SIZE = 3, /* these three without a fraction */
@@ -24,6 +26,8 @@ struct time_parts {
 	uint64_t second;
 	uint64_t microsecond;
 };
+
+struct time_parts time_parts_at(time_t seconds, uint64_t microsecond); /* since 1970, in UTC */
 
 /* The bytes that a fraction of so many digits takes. */
 size_t fraction_size(size_t decimals);

@@ -2,7 +2,7 @@
 package Test::Instar::MysqlDatabase;
 
 use v5.36;
-use parent 'Test::Instar::Database';
+use parent 'Test::Instar::ServedDatabase';
 use DBI;
 
 use Test::Instar::MysqlValues qw(family_of);
@@ -30,27 +30,6 @@ my %PORTABLE_FORM = (
 	double => 'CAST(%s AS DOUBLE)',
 	number => '%s + 0',
 );
-
-sub new ($class, $server, $name, %option) {
-	return bless { server => $server, name => $name, label => $name, user => 'admin', %option }, $class;
-}
-
-# Another connection, perhaps as another user.
-sub session ($self, $user = $self->{user}) {
-	return ref($self)->new($self->{server}, $self->{name}, label => $self->{label}, user => $user);
-}
-
-sub server ($self) {
-	return $self->{server};
-}
-
-sub engine ($self) {
-	return $self->{server}->engine;
-}
-
-sub name ($self) {
-	return $self->{name};
-}
 
 sub url ($self, $password = $self->{server}->password) {
 	return "mysql://$self->{user}:$password\@127.0.0.1:" . $self->{server}->port . "/$self->{name}";

@@ -2,7 +2,7 @@
 package Test::Instar::PostgresDatabase;
 
 use v5.36;
-use parent 'Test::Instar::Database';
+use parent 'Test::Instar::ServedDatabase';
 use Cpanel::JSON::XS ();
 use DBI;
 
@@ -36,27 +36,6 @@ my $COLUMNS_QUERY = <<~'SQL';
 		AND NOT starts_with(n.nspname, '_instar') AND NOT starts_with(c.relname, '_instar')
 	ORDER BY a.attnum
 	SQL
-
-sub new ($class, $server, $name, %option) {
-	return bless { server => $server, name => $name, label => $name, user => 'admin', %option }, $class;
-}
-
-# Another connection, perhaps as another role.
-sub session ($self, $user = $self->{user}) {
-	return ref($self)->new($self->{server}, $self->{name}, label => $self->{label}, user => $user);
-}
-
-sub server ($self) {
-	return $self->{server};
-}
-
-sub engine ($self) {
-	return $self->{server}->engine;
-}
-
-sub name ($self) {
-	return $self->{name};
-}
 
 sub url ($self, $password = $self->{server}->password) {
 	return "postgresql://$self->{user}:$password\@127.0.0.1:" . $self->{server}->port . "/$self->{name}";
