@@ -260,6 +260,9 @@ sub test_odd_engines ($server) {
 		$shop->source->server->start;
 		$shop->catch_up;
 		rows_are($local, 'SELECT id FROM cache', [], 'until the server restarts');
+
+		$shop->replicate('SET sql_log_bin = 0', 'DELETE FROM june', 'SET sql_log_bin = 1', 'REPAIR TABLE june QUICK');
+		rows_are($local, 'SELECT id FROM june', [], 'a row that is gone after a repair leaves the target');
 	};
 	return;
 }

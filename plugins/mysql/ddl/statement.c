@@ -160,6 +160,17 @@ static void parse_truncate(struct parser *p)
 	take(p, "DROP|REUSE STORAGE");
 }
 
+/* REPAIR TABLE table [, table]... [QUICK] [EXTENDED] [USE_FRM] [FORCE] */
+static void parse_repair(struct parser *p)
+{
+	p->syntax->verb = VERB_REPAIR_TABLES;
+	do
+		parse_subject(p);
+	while (take(p, ","));
+	while (take(p, "QUICK|EXTENDED|USE_FRM|FORCE"))
+		;
+}
+
 /* [SET STATEMENT variable = value [, ...] FOR]... Returns whether sql_mode is among the variables. */
 static bool parse_statement_settings(struct parser *p)
 {
@@ -198,6 +209,8 @@ struct syntax *syntax_parse(
 		parse_rename(p);
 	} else if (take(p, "TRUNCATE")) {
 		parse_truncate(p);
+	} else if (take(p, "REPAIR TABLE|TABLES")) {
+		parse_repair(p);
 	} else {
 		if (!take(p, "ANALYZE FORMAT = JSON"))
 			take(p, "ANALYZE");

@@ -29,6 +29,18 @@ static void truncate_table(struct edit *edit, struct table_name name)
 		edit_open(edit, table)->change.truncated = true;
 }
 
+/* It drops the rows that it cannot read. That is no change of schema, and InnoDB has no repair. */
+static void repair_table(struct edit *edit, struct table_name name)
+{
+	const struct schema_table *table = edit_find(edit, name);
+
+	if (!table || instar_same(table->storage_engine, "innodb"))
+		return;
+	struct instar_table_change *change = &edit_open(edit, table)->change;
+	change->discovered = true;
+	change->rows_added = true;
+}
+
 /* Temporary tables are logged only by sessions in statement format. One that hides a real table makes later
  * statements ambiguous, for which it must be remembered. */
 static void note_temporary_table(struct edit *edit, struct table_name name)
@@ -74,6 +86,10 @@ static void apply(struct edit *edit, const struct syntax *syntax, const struct s
 		break;
 	case VERB_TRUNCATE_TABLE:
 		truncate_table(edit, names[0]);
+		break;
+	case VERB_REPAIR_TABLES:
+		for (size_t i = 0; i < syntax->name_count; i++)
+			repair_table(edit, names[i]);
 		break;
 	case VERB_CREATE_DATABASE:
 	case VERB_ALTER_DATABASE:
