@@ -265,6 +265,50 @@ on_mysql mariadb => sub ($server) {
 		copies_are($shop, [ $shop->target('alike') ], [], 'the same collation needs no copy');
 	};
 
+	scenario_on $server, 'what InnoDB pads, or does in its own order' => sub ($shop) {
+		my $targets = add_sql_targets($shop);
+		$shop->start;
+		$shop->replicate(<<~"SQL");
+			CREATE TABLE fixed (code char(4) PRIMARY KEY);
+			CREATE TABLE loose (code varchar(4) PRIMARY KEY, FOREIGN KEY (code) REFERENCES fixed (code) $BOTH);
+			INSERT INTO fixed VALUES ('a');
+			INSERT INTO loose VALUES ('a');
+			UPDATE fixed SET code = 'b';
+			CREATE TABLE claim (id int PRIMARY KEY, made_by int, made_on int UNIQUE,
+				CONSTRAINT b FOREIGN KEY (made_on) REFERENCES orders (id) ON DELETE SET NULL,
+				CONSTRAINT a FOREIGN KEY (made_by) REFERENCES orders (id) ON DELETE CASCADE);
+			CREATE TABLE proof (made_on int, FOREIGN KEY (made_on) REFERENCES claim (made_on) ON DELETE CASCADE);
+			INSERT INTO claim VALUES (1, 1, 1);
+			INSERT INTO proof VALUES (1);
+			DELETE FROM orders;
+			SQL
+		is_replica($shop->source, $targets, 'the target equals the source');
+	};
+
+	scenario_on $server, 'a child whose server stamps updates' => sub ($shop) {
+		my $target = $shop->add_database($server, 'alike', evolution => 'none');
+		$target->run('CREATE TABLE orders (id int PRIMARY KEY, item varchar(20), quantity int)');
+		$_->run(<<~'SQL') for $shop->source, $target;
+			CREATE TABLE line (id int PRIMARY KEY, `order` int, at timestamp NULL ON UPDATE CURRENT_TIMESTAMP,
+				FOREIGN KEY (`order`) REFERENCES orders (id) ON DELETE SET NULL)
+			SQL
+		$shop->source->run(q{INSERT INTO line VALUES (1, 1, '2001-01-01')});
+		$shop->start;
+		$shop->replicate('DELETE FROM orders');
+		rows_are($target, 'SELECT * FROM line', ['1|NULL|2001-01-01 00:00:00'], 'a cascade leaves the time alone');
+	};
+
+	scenario_on $server, 'a child that is marked after its reference is cleared' => sub ($shop) {
+		my $target = $shop->add_sqlite('soft', write_mode => 'soft_delete');
+		$shop->source->run(<<~'SQL');
+			CREATE TABLE line (id int PRIMARY KEY, ref int, FOREIGN KEY (ref) REFERENCES orders (id) ON DELETE SET NULL);
+			INSERT INTO line VALUES (1, 1);
+			SQL
+		$shop->start;
+		$shop->replicate('BEGIN', 'DELETE FROM orders', 'DELETE FROM line', 'COMMIT');
+		rows_are($target, 'SELECT id, ref FROM line', ['1|NULL'], 'it keeps its last values');
+	};
+
 	scenario_on $server, 'what a target lacks' => sub ($shop) {
 		my $targets = $shop->add_sql_targets;
 		$shop->source->run($FAMILY, <<~"SQL");

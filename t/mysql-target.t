@@ -179,6 +179,37 @@ on_each_mysql sub ($server) {
 		mentions($shop->rests('halted'), [qw(item ITEM)], 'columns that differ in case alone halt');
 	};
 
+	scenario "a schema with the name of the target's database" => sub ($shop) {
+		my $target = $shop->add_database($server, 'replica');
+		my $schema = $target->name;
+		$shop->start;
+		$shop->replicate("CREATE SCHEMA $schema", "ALTER TABLE orders SET SCHEMA $schema");
+		rows_are($target, 'SELECT id FROM orders', [1], 'a table that moves there stays where it is');
+		$shop->source->run('CREATE TABLE public.orders (id integer PRIMARY KEY)');
+		mentions($shop->rests('halted'), ['would both be'], 'and its namesake halts');
+	};
+
+	scenario_on $server, 'a retype of a column that fills the row' => sub ($shop) {
+		my $target = $shop->add_database($server, 'replica');
+		$shop->source->run('CREATE TABLE page (id int PRIMARY KEY, body varchar(10000)) CHARACTER SET utf8mb4',
+			q{INSERT INTO page VALUES (1, 'tea ')});
+		$shop->start;
+		$shop->replicate('ALTER TABLE page MODIFY body varchar(9000)');
+		is_replica($shop->source, $target, 'the old column makes room for the new');
+	};
+
+	scenario_on $server, 'numbers in JSON' => sub ($shop) {
+		my $source = $shop->source;
+		my $target = $shop->add_database($server, 'replica');
+		my $others = q{'"é🦋', JSON_ARRAY(true, NULL, 'it''s \\\\ \n', '[1]', JSON_OBJECT(), 18446744073709551615, -1)};
+		$source->run('CREATE TABLE docs (body json)');
+		$shop->start;
+		$source->run("INSERT INTO docs VALUES (JSON_OBJECT('n', $_, $others)), (JSON_EXTRACT(JSON_ARRAY($_), '\$[0]'))")
+			for qw(1.10 12345678901234567890.123456 1e0 -0e0 1e-300), map { "rand($_) * pow(10, $_ - 20)" } 1 .. 40;
+		$shop->replicate(q{DELETE FROM docs WHERE crc32(body) % 5 = 0});
+		rows_are($target, 'SELECT body FROM docs', $source->rows('SELECT body FROM docs'), 'they keep every digit');
+	};
+
 	scenario 'rows that are large for the server' => sub ($shop) {
 		my $usual = $server->database('mysql')->value('SELECT @@max_allowed_packet');
 		my $target = $shop->add_database($server, 'replica');

@@ -160,7 +160,7 @@ const char *plan_column_name(
 	return mapped ? mapped : recased(planner, source, column->name);
 }
 
-void instar_plan_name_table(
+static void name_by_rules(
 	const struct instar_planner *planner, const struct instar_table *source, struct instar_target_table *table)
 {
 	const struct instar_abilities *abilities = planner->writer->abilities;
@@ -180,6 +180,15 @@ void instar_plan_name_table(
 	table->name = dot ? dot + 1 : rule->table;
 	if (dot)
 		table->namespace = instar_arena_bytes(planner->arena, rule->table, (size_t)(dot - rule->table));
+}
+
+/* The default namespace has one spelling, so that two names for one table are seen to be the same. */
+void instar_plan_name_table(
+	const struct instar_planner *planner, const struct instar_table *source, struct instar_target_table *table)
+{
+	name_by_rules(planner, source, table);
+	if (instar_plan_same_name(planner, table->namespace, planner->writer->abilities->default_namespace))
+		table->namespace = NULL;
 }
 
 const char *plan_suffixed_name(const struct instar_planner *planner, const char *name, const char *suffix)

@@ -190,7 +190,8 @@ static void start_removal(struct script *script, const struct instar_target_tabl
 			" AS t WHERE 1 = 1");
 		return;
 	}
-	start(script, "UPDATE ", table, " AS t SET ");
+	start(script, "UPDATE ", table, " AS t");
+	stage_phrase_set(&script->phrase, table, &(struct instar_stage){ 0 }, 0);
 	phrase_name(&script->phrase, mark->name);
 	put(script, " = ");
 	put_literal(script, mark, "t");

@@ -96,7 +96,7 @@ static int64_t run_update(struct instar_target *target, const struct net *net, c
 
 	phrase_put(&phrase, "UPDATE ");
 	stage_phrase_subject(&phrase, net->table, stage);
-	phrase_put(&phrase, " SET ");
+	stage_phrase_set(&phrase, net->table, stage, first);
 	for (size_t i = first; i < stage->column_count; i++) {
 		phrase_put(&phrase, i > first ? ", " : "");
 		phrase_put(&phrase, phrase.dialect->join ? "t." : "");

@@ -68,7 +68,7 @@ static void phrase_update(const struct phrase *phrase, const struct instar_match
 
 	phrase_put(phrase, "UPDATE ");
 	stage_phrase_subject(phrase, matches->table, stage);
-	phrase_put(phrase, " SET ");
+	stage_phrase_set(phrase, matches->table, stage, first);
 	if (mark) {
 		instar_buffer_printf(phrase->sql, "%s = ", phrase_column_of(phrase, alias, mark->name));
 		phrase->dialect->literal(phrase->sql, &mark->source_type, "t");

@@ -6,7 +6,6 @@
 #include <instar/sql.h>
 
 /* Starts the name of a table or column that is dropped at the next flush. */
-#define DISCARDED_PREFIX "_instar_old_"
 
 /* A table's rows since it was last settled, in the source's order. */
 struct held_rows {
@@ -138,6 +137,10 @@ void stage_pick(struct instar_stage *stage, const struct instar_target_column *c
 void stage_pick_written(
 	struct instar_stage *stage, const struct instar_target_table *table, const struct instar_value *image);
 void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *stage, size_t index);
+/* Starts the assignments of an UPDATE of `t`, with those that keep the source's timestamps as they are; but not the
+ * ones that `stage` has from column `first` on. */
+void stage_phrase_set(const struct phrase *phrase, const struct instar_target_table *table,
+	const struct instar_stage *stage, size_t first);
 void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage);
 /* The table that a statement changes, as `t`; after the stage, where the dialect joins them. */
 void stage_phrase_subject(

@@ -12,8 +12,8 @@ static struct instar_target_table discarded(struct instar_target *target, const 
 {
 	struct instar_target_table renamed = *table;
 
-	renamed.name =
-		instar_arena_printf(&target->scratch, DISCARDED_PREFIX "%s_%u", target->epoch, target->discards++);
+	renamed.name = instar_arena_printf(
+		&target->scratch, INSTAR_DISCARDED_PREFIX "%s_%u", target->epoch, target->discards++);
 	return renamed;
 }
 
@@ -173,7 +173,7 @@ static struct instar_target_table with_discarded(
 			into.columns[j] = into.columns[j - 1];
 		into.columns[place] = from->columns[i];
 		into.columns[place++].name =
-			instar_arena_printf(&target->scratch, DISCARDED_PREFIX "%u", target->discards++);
+			instar_arena_printf(&target->scratch, INSTAR_DISCARDED_PREFIX "%u", target->discards++);
 	}
 	return into;
 }
@@ -186,7 +186,8 @@ static int convert(struct instar_target *target, const struct instar_target_tabl
 
 	phrase_put(&phrase, "UPDATE ");
 	phrase_table(&phrase, table);
-	phrase_put(&phrase, " SET ");
+	phrase_put(&phrase, " AS t");
+	stage_phrase_set(&phrase, table, &(struct instar_stage){ 0 }, 0);
 	phrase_name(&phrase, column->name);
 	phrase_put(&phrase, " = ");
 	phrase_name(&phrase, instar_target_slot(table, column->slot)->name);

@@ -37,6 +37,31 @@ void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *
 	phrase->dialect->cast(phrase->sql, name, stage->columns[index], false);
 }
 
+static bool is_staged(const struct instar_stage *stage, size_t first, const struct instar_target_column *column)
+{
+	for (size_t i = first; i < stage->column_count; i++) {
+		if (stage->columns[i] == column)
+			return true;
+	}
+	return false;
+}
+
+void stage_phrase_set(const struct phrase *phrase, const struct instar_target_table *table,
+	const struct instar_stage *stage, size_t first)
+{
+	phrase_put(phrase, " SET ");
+	for (size_t i = 0; phrase->dialect->stamps_updates && i < table->column_count; i++) {
+		const struct instar_target_column *column = &table->columns[i];
+		enum instar_kind kind = column->source_type.kind;
+
+		if (column->role != INSTAR_FOLLOWING || (kind != INSTAR_TIMESTAMP && kind != INSTAR_TIMESTAMPTZ) ||
+			instar_ids_contain(&table->key, column->slot) || is_staged(stage, first, column))
+			continue;
+		const char *name = phrase_column_of(phrase, "t", column->name);
+		instar_buffer_printf(phrase->sql, "%s = %s, ", name, name);
+	}
+}
+
 void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage)
 {
 	phrase_put(phrase, " FROM ");

@@ -124,7 +124,7 @@ int undo_back_to(struct instar_target *target, size_t depth, struct instar_error
 
 static bool is_discarded(const char *name)
 {
-	return strncmp(name, DISCARDED_PREFIX, strlen(DISCARDED_PREFIX)) == 0;
+	return strncmp(name, INSTAR_DISCARDED_PREFIX, strlen(INSTAR_DISCARDED_PREFIX)) == 0;
 }
 
 void undo_omit_discarded(struct instar_target_table *table)

@@ -60,9 +60,11 @@ static bool leads_on(const struct held_cascades *held, const struct instar_casca
 	return false;
 }
 
-/* A row that is deleted was not deleted by an earlier cascade, and its other values no longer matter. */
-static bool may_overtake(const struct held_cascades *held, const struct instar_table *table, enum instar_op op)
+/* A row that is deleted was not deleted by an earlier cascade, and its other values matter only if it is kept. */
+static bool may_overtake(const struct writer *writer, const struct instar_table *table, enum instar_op op)
 {
+	const struct held_cascades *held = writer->cascades;
+	const struct bound_table *bound = instar_map_get(&writer->tables, table->id);
 	const struct instar_cascade *cascade = &held->items[0];
 
 	for (size_t i = 1; i < cascade->step_count; i++) {
@@ -74,7 +76,7 @@ static bool may_overtake(const struct held_cascades *held, const struct instar_t
 			return false;
 		if (step->op == INSTAR_UPDATE &&
 			(!instar_table_is_keyed(table) || instar_step_sets_any(step, &table->key) ||
-				leads_on(held, step)))
+				leads_on(held, step) || bound->binding->write_mode == INSTAR_SOFT_DELETE))
 			return false;
 	}
 	return true;
@@ -83,7 +85,7 @@ static bool may_overtake(const struct held_cascades *held, const struct instar_t
 static int make_way(
 	struct writer *writer, const struct instar_table *table, enum instar_op op, struct instar_error *err)
 {
-	return !writer->cascades || may_overtake(writer->cascades, table, op) ? 0 : tables_settle(writer, err);
+	return !writer->cascades || may_overtake(writer, table, op) ? 0 : tables_settle(writer, err);
 }
 
 int cascade_see_row(

@@ -139,6 +139,8 @@ static struct draft_step step_through(struct draft *draft, const struct instar_c
 			step.sets.items[i] = INSTAR_SETS_NULL;
 		else if (from < parent->columns.count)
 			step.sets.items[i] = parent->sets.items[from];
+		if (link->pads && step.sets.items[i] >= INSTAR_SETS_VALUE)
+			step.match = INSTAR_MATCH_UNKNOWN;
 	}
 	/* With values that nobody knows, it may set any of its columns. */
 	if (parent->op == INSTAR_UPDATE && (!parent->columns.count || changes_generated(parent, link))) {
@@ -168,19 +170,33 @@ static void expand(struct draft *draft, size_t index)
 	draft->steps[index].step.next = next;
 }
 
-/* Where one step sets a column by which another finds rows, the outcome depends on InnoDB's order. */
+static void doubt_pair(
+	struct instar_cascade *cascade, struct instar_cascade_step *setter, struct instar_cascade_step *other)
+{
+	if (instar_step_sets_any(setter, &other->columns)) {
+		setter->match = INSTAR_MATCH_UNKNOWN;
+		other->match = INSTAR_MATCH_UNKNOWN;
+	}
+	for (size_t i = 0; i < other->next.count; i++) {
+		struct instar_cascade_step *next = &cascade->steps[other->next.items[i]];
+
+		if (instar_step_sets_any(setter, &next->referenced))
+			next->match = INSTAR_MATCH_UNKNOWN;
+	}
+	for (size_t i = 0; other->op == INSTAR_DELETE && i < setter->next.count; i++)
+		cascade->steps[setter->next.items[i]].match = INSTAR_MATCH_UNKNOWN;
+}
+
+/* Where one step sets a column by which another finds rows or their children, or where another may delete the row
+ * first, the outcome depends on InnoDB's order. */
 static void doubt_rivals(struct instar_cascade *cascade)
 {
 	for (size_t i = 1; i < cascade->step_count; i++) {
-		for (size_t j = 1; j < cascade->step_count; j++) {
-			struct instar_cascade_step *setter = &cascade->steps[i];
-			struct instar_cascade_step *finder = &cascade->steps[j];
+		struct instar_cascade_step *setter = &cascade->steps[i];
 
-			if (i == j || setter->table_id != finder->table_id ||
-				!instar_step_sets_any(setter, &finder->columns))
-				continue;
-			setter->match = INSTAR_MATCH_UNKNOWN;
-			finder->match = INSTAR_MATCH_UNKNOWN;
+		for (size_t j = 1; setter->op == INSTAR_UPDATE && j < cascade->step_count; j++) {
+			if (i != j && setter->table_id == cascade->steps[j].table_id)
+				doubt_pair(cascade, setter, &cascade->steps[j]);
 		}
 	}
 }

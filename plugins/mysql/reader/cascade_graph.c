@@ -128,6 +128,7 @@ static void resolve(struct instar_arena *arena, const struct cascade_node *paren
 		if (!from || !to || to->internal)
 			return;
 		referenced.items[i] = to->id;
+		link->pads |= (from->type.code == TYPE_CHAR) != (to->type.code == TYPE_CHAR);
 		if (match_of_types(&from->type, &to->type) > match)
 			match = match_of_types(&from->type, &to->type);
 	}

@@ -13,6 +13,7 @@ struct cascade_link {
 	enum referential_action on_delete;
 	enum referential_action on_update;
 	enum instar_match match;
+	bool pads; /* a value gains or loses spaces on its way to the child */
 	struct cascade_link *next;
 };
 

@@ -99,6 +99,7 @@ static const struct instar_dialect dialect = {
 	.key_type = "varbinary(1024)",
 	.text_type = "longtext CHARACTER SET utf8mb4 COLLATE utf8mb4_bin",
 	.join = " STRAIGHT_JOIN ",
+	.stamps_updates = true,
 	.literal = literal,
 	.stage = stage,
 	.cast = cast,
@@ -115,6 +116,17 @@ static const struct instar_dialect dialect = {
 	.definition = target_definition,
 };
 
+static const struct instar_abilities abilities = {
+	.engine = LIKE_ENGINE,
+	.atomicity = INSTAR_ATOMIC_BETWEEN_DDL,
+	.natural_case = INSTAR_CASE_PRESERVE,
+	.alteration = INSTAR_ALL_AT_ONCE,
+	.max_name_length = 64,
+	.counts_characters = true,
+	.has_namespaces = true,
+	.ignores_column_case = true,
+};
+
 static int open_target(
 	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err)
 {
@@ -122,6 +134,9 @@ static int open_target(
 
 	if (target_connect(options, &connection, err) < 0)
 		return -1;
+	connection->abilities = abilities;
+	connection->abilities.default_namespace = connection->server.database;
+	connection->abilities.ignores_case = connection->server.flavor.lower_case_table_names != 0;
 	return instar_sql_open(&dialect, connection, options, target, err);
 }
 
@@ -139,24 +154,15 @@ static void render(const struct instar_plan *plan, struct instar_buffer *text)
 	instar_sql_render(&dialect, plan, text);
 }
 
-#define ABILITIES(folds_tables)                                                                                        \
-	{                                                                                                              \
-		.engine = LIKE_ENGINE, .atomicity = INSTAR_ATOMIC_BETWEEN_DDL, .natural_case = INSTAR_CASE_PRESERVE,   \
-		.alteration = INSTAR_ALL_AT_ONCE, .max_name_length = 64, .counts_characters = true,                    \
-		.has_namespaces = true, .ignores_case = (folds_tables), .ignores_column_case = true,                   \
-	}
-
-static const struct instar_abilities abilities[] = { ABILITIES(false), ABILITIES(true) };
-
 static const struct instar_abilities *abilities_of(const struct instar_target *target)
 {
-	return &abilities[instar_sql_connection_of(target)->server.flavor.lower_case_table_names != 0];
+	return &instar_sql_connection_of(target)->abilities;
 }
 
 const struct instar_writer dialect_writer = {
 	.size = sizeof(dialect_writer),
 	.settings = server_settings,
-	.abilities = abilities,
+	.abilities = &abilities,
 	.open = open_target,
 	.type_for = target_type_for,
 	.render = render,

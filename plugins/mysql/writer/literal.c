@@ -63,6 +63,8 @@ void literal_put(struct instar_buffer *sql, const struct column_type *column, co
 		instar_buffer_put(sql, "NULL");
 		return;
 	}
+	if (column->code == TYPE_JSON && type->kind == INSTAR_JSON && json_literal_put(sql, value))
+		return;
 	struct instar_value spelled = respelled(&text, column, type, *value);
 	if (literal_is_binary(column))
 		instar_buffer_put(sql, "_binary");

@@ -1,10 +1,13 @@
 /* sizes.c - keep rows and index entries within the limits of the server and of InnoDB */
 #include "writer/writer.h"
 
+#include <string.h>
+
 enum {
 	/* Both leave room below the limits, 65,535 and 8,126, for columns that come later. */
 	MOST_ROW_BYTES = 58000,
 	MOST_PAGE_BYTES = 7400,
+	FULL_ROW_BYTES = 65400, /* the rest is for the bits that mark NULL */
 	LONGEST_ALWAYS_IN_PAGE = 255,
 	PAGE_BYTES_OF_LONG_VALUE = 42,
 	ROW_BYTES_OF_LARGE_VALUE = 12,
@@ -137,6 +140,27 @@ const struct instar_target_column *sizes_fit_stage(struct instar_arena *arena, c
 		table.columns[i].type = stage->columns[i]->type;
 	shrink(arena, &(struct instar_target_table){ 0 }, &table);
 	return table.columns;
+}
+
+struct instar_target_table sizes_fit_discarded(struct instar_arena *arena, const struct instar_target_table *table)
+{
+	struct column_type *types = INSTAR_NEW(arena, struct column_type, table->column_count);
+	struct instar_target_table fitted = *table;
+	struct instar_target_table staying = {
+		.columns = INSTAR_NEW(arena, struct instar_target_column, table->column_count),
+	};
+
+	fitted.columns = INSTAR_NEW(arena, struct instar_target_column, table->column_count);
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct instar_target_column *column = &table->columns[i];
+
+		fitted.columns[i] = *column;
+		types[i] = target_type_of(arena, column);
+		if (strncmp(column->name, INSTAR_DISCARDED_PREFIX, strlen(INSTAR_DISCARDED_PREFIX)) != 0)
+			staying.columns[staying.column_count++] = *column;
+	}
+	shrink_row(arena, &staying, &fitted, types, row_bytes, FULL_ROW_BYTES);
+	return fitted;
 }
 
 void sizes_fit_row(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,

@@ -59,6 +59,17 @@ static void create_table(struct instar_buffer *sql, const struct instar_target_t
 	instar_buffer_put(sql, ") ENGINE = InnoDB ROW_FORMAT = DYNAMIC");
 }
 
+/* Both sides are fitted, so that the reverse step gives a column its type back. */
+static void reshape_table(struct instar_buffer *sql, const struct instar_step *step)
+{
+	struct instar_arena arena = { 0 };
+	struct instar_target_table from = sizes_fit_discarded(&arena, step->table);
+	struct instar_target_table into = sizes_fit_discarded(&arena, step->into);
+
+	reshape_put(sql, &from, &into);
+	instar_arena_free(&arena);
+}
+
 static void start_index(struct instar_buffer *sql, const char *kind, const struct instar_step *step)
 {
 	instar_buffer_printf(sql, "CREATE %sINDEX ", kind);
@@ -134,7 +145,7 @@ bool statement_put(struct instar_buffer *sql, const struct instar_step *step)
 		put_table(sql, " TO ", step->into);
 		return true;
 	case INSTAR_RESHAPE_TABLE:
-		reshape_put(sql, step->table, step->into);
+		reshape_table(sql, step);
 		return true;
 	case INSTAR_DROP_INDEX:
 		instar_buffer_put(sql, "DROP INDEX ");

@@ -17,6 +17,7 @@
 
 struct instar_sql_connection {
 	struct server server;
+	struct instar_abilities abilities;
 	size_t largest_packet;
 	struct instar_names collations;
 	struct instar_arena arena; /* lives as long as the connection */
@@ -54,6 +55,8 @@ instar_value_test refusals_test_for(const char *engine, const struct instar_targ
 /* sizes.c */
 void sizes_fit_row(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
 	struct instar_target_table *table);
+/* The table, in which columns that wait to be dropped lie outside the row if they leave the others no room. */
+struct instar_target_table sizes_fit_discarded(struct instar_arena *arena, const struct instar_target_table *table);
 /* Columns that have only a type, for a table that holds the stage. */
 const struct instar_target_column *sizes_fit_stage(struct instar_arena *arena, const struct instar_stage *stage);
 /* For each of these columns, how much of it an index can have, or 0 for all. NULL if there can be no such index. */
@@ -68,6 +71,9 @@ void literal_put(struct instar_buffer *sql, const struct column_type *column, co
 /* DEFAULT and the column's default, if it has one that its type allows. */
 void literal_put_default(
 	struct instar_buffer *sql, const struct column_type *type, const struct instar_target_column *column);
+
+/* json_literal.c: false, with nothing appended, if the document's text will do */
+bool json_literal_put(struct instar_buffer *sql, const struct instar_value *value);
 
 /* statement.c */
 bool statement_put(struct instar_buffer *sql, const struct instar_step *step);

@@ -191,6 +191,7 @@ static const struct instar_abilities abilities = {
 	.atomicity = INSTAR_ATOMIC_ALL,
 	.natural_case = INSTAR_CASE_LOWER,
 	.max_name_length = 63,
+	.default_namespace = POSTGRES_DEFAULT_SCHEMA,
 	.has_namespaces = true,
 	.alteration = INSTAR_STEP_BY_STEP,
 	.defers_keys = true,

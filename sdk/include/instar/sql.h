@@ -24,6 +24,9 @@ struct instar_sql_result {
 	size_t column_count;
 };
 
+/* Where DDL commits by itself, it starts the name of a table or column that the next flush drops. */
+#define INSTAR_DISCARDED_PREFIX "_instar_old_"
+
 struct instar_dialect {
 	char quote;
 	const char *default_namespace; /* NULL where a table needs none */
@@ -36,6 +39,7 @@ struct instar_dialect {
 	const char *const *row_id; /* hidden columns that tell equal rows apart; ends with NULL */
 	const char *join; /* as in UPDATE s JOIN t SET and DELETE t FROM s JOIN t; NULL for UPDATE t SET ... FROM s */
 	const char *filler_column; /* defined in a table that has no other; NULL if it needs none */
+	bool stamps_updates;       /* an UPDATE may put the time in a timestamp column that it does not set */
 
 	void (*literal)(struct instar_buffer *sql, const struct instar_type *type, const char *value);
 	/* The relation `s`, after FROM. */

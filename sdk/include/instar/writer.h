@@ -38,8 +38,9 @@ struct instar_abilities {
 	enum instar_atomicity atomicity;
 	enum instar_case natural_case;
 	enum instar_alteration alteration;
-	size_t max_name_length; /* 0 for no limit */
-	bool counts_characters; /* of a name, not its bytes */
+	size_t max_name_length;        /* 0 for no limit */
+	bool counts_characters;        /* of a name, not its bytes */
+	const char *default_namespace; /* where a table lies that names none; NULL if that is not known */
 	bool has_namespaces;
 	bool ignores_case;        /* two names that differ in ASCII case are one */
 	bool ignores_column_case; /* even if it tells those of tables apart */
