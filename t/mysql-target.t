@@ -210,6 +210,16 @@ on_each_mysql sub ($server) {
 		rows_are($target, 'SELECT body FROM docs', $source->rows('SELECT body FROM docs'), 'they keep every digit');
 	};
 
+	scenario_on $server, "another database on the source's own server" => sub ($shop) {
+		$shop->add_database($server, 'replica');
+		my $other = $shop->source->name . '_sales';
+		$shop->source->run("CREATE DATABASE $other", "CREATE TABLE $other.leads (id int)");
+		$shop->configure_source(tables => ["$other.*"]);
+		$shop->service->start;
+		mentions($shop->rests('halted'), [ 'leads', "the source's own table" ], 'it halts');
+		$shop->source->run("DROP DATABASE $other");
+	};
+
 	scenario 'rows that are large for the server' => sub ($shop) {
 		my $usual = $server->database('mysql')->value('SELECT @@max_allowed_packet');
 		my $target = $shop->add_database($server, 'replica');

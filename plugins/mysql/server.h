@@ -31,6 +31,9 @@ enum server_use {
 	SERVER_LOADING, /* may LOAD DATA LOCAL, from a handler that the caller must set before any statement */
 };
 
+/* Followed by a journal's id, it names a lock that the reader holds, by which a writer knows the source's server. */
+#define SERVER_READER_LOCK "_instar_reader_"
+
 extern const struct instar_setting server_settings[];
 extern const struct instar_reader binlog_reader;
 extern const struct instar_writer dialect_writer;

@@ -124,7 +124,7 @@ failed:
 	return -1;
 }
 
-const struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target)
+struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target)
 {
 	return target->connection;
 }

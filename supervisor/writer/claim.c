@@ -111,11 +111,33 @@ static int displace(struct writer *writer, const struct table_job *job, const st
 	return tables_store(writer, &bare, err) < 0 ? -1 : is_inherited;
 }
 
+/* Its rows would come back through the log without end. */
+static int spare_source(struct writer *writer, const struct table_job *job, struct instar_error *err)
+{
+	const struct instar_table *source = job->change.after;
+	const struct instar_target_table *table = &job->draft->table;
+	const char *namespace = table->namespace ? table->namespace : writer->plugin->abilities->default_namespace;
+	struct instar_planner planner = tables_planner(writer, 0);
+
+	if (!writer->plugin->shares_source || !instar_plan_same_name(&planner, table->name, source->name) ||
+		!instar_plan_same_name(&planner, namespace, source->namespace))
+		return 0;
+	int shares = writer->plugin->shares_source(writer->target, writer->worker->journal_id, err);
+	if (shares <= 0)
+		return shares;
+	instar_fail(
+		err, INSTAR_HALT, "the target is on the source's server, and would write to the source's own table");
+	return instar_hint(
+		err, "Give it a \"table\" in another namespace in \"map\", or correct the target's settings.");
+}
+
 int claim_name(struct writer *writer, struct table_jobs *jobs, const struct table_job *job, struct instar_error *err)
 {
 	const struct instar_binding *holder = holder_of(writer, &job->draft->table);
 	struct instar_planner planner = tables_planner(writer, job->time);
 
+	if (spare_source(writer, job, err) < 0)
+		return -1;
 	if (!holder)
 		return 0;
 	if (holder->retired || (holder->detached && (may_alter(writer, job) || has_moved_away(writer, holder))))

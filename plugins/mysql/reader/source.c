@@ -129,6 +129,16 @@ static int open_schema(struct instar_source *source, const struct instar_names *
 	return 0;
 }
 
+/* It waits for a killed reader's session to end. A cluster may have no such locks. */
+static void show_presence(struct instar_source *source, const char *journal_id)
+{
+	struct instar_error ignored;
+
+	server_execute(&source->control,
+		instar_arena_printf(&source->arena, "DO GET_LOCK('" SERVER_READER_LOCK "%s', 1)", journal_id),
+		&ignored);
+}
+
 static int connect_source(
 	struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
@@ -139,6 +149,7 @@ static int connect_source(
 		requirements_check(source, err) < 0 ||
 		charsets_load(&source->control, source->settings, &source->charsets, err) < 0)
 		return -1;
+	show_presence(source, options->journal_id);
 	if (start_stream(source, options->token, err) < 0 || open_schema(source, &options->tables, err) < 0)
 		return -1;
 	engines_open_memory_tables(source);

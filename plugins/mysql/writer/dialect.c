@@ -167,6 +167,7 @@ const struct instar_writer dialect_writer = {
 	.type_for = target_type_for,
 	.render = render,
 	.abilities_of = abilities_of,
+	.shares_source = target_shares_source,
 	.test_for = refusals_test_for,
 	.fit_row = sizes_fit_row,
 	INSTAR_SQL_CALLBACKS,

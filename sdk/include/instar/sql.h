@@ -96,7 +96,7 @@ struct instar_dialect {
 /* Owns the connection from here on, also on failure. */
 int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_connection *connection,
 	const struct instar_target_options *options, struct instar_target **target, struct instar_error *err);
-const struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target);
+struct instar_sql_connection *instar_sql_connection_of(const struct instar_target *target);
 void instar_sql_close(struct instar_target *target);
 int instar_sql_load(
 	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err);

@@ -129,6 +129,9 @@ struct instar_writer {
 
 	/* Replaces `abilities` once the target is open, where they depend on the server. */
 	const struct instar_abilities *(*abilities_of)(const struct instar_target *target);
+	/* Whether this journal's reader is on the same server, where a name means the same table to both; 1, 0 or -1.
+	 */
+	int (*shares_source)(struct instar_target *target, const char *journal_id, struct instar_error *err);
 	/* Finds the values from that engine that the column refuses for reasons that a portable type cannot state, such
 	 * as NaN. NULL if there are none. Pure. */
 	instar_value_test (*test_for)(const char *engine, const struct instar_target_column *column);
