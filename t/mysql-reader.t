@@ -168,6 +168,14 @@ sub test_engines ($server) {
 		is_replica($shop->source, $local, 'nothing cascades');
 	};
 
+	scenario_on $server, q{a session's own default engine} => sub ($shop) {
+		my $local = $shop->add_sqlite('local');
+		$shop->start;
+		$shop->source->session->run('SET default_storage_engine = MyISAM', family(), 'DELETE FROM parent WHERE id = 1');
+		$shop->catch_up;
+		is_replica($shop->source, $local, 'the child keeps its rows');
+	};
+
 	scenario_on $server, 'a MyISAM table with no key, under steady writes' => sub ($shop) {
 		my $local = $shop->add_sqlite('local');
 		my $source = $shop->source;

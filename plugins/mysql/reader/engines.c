@@ -22,6 +22,11 @@ bool engine_rolls_back(const struct schema_table *table)
 	return true;
 }
 
+bool engine_cascades(const struct schema_table *table)
+{
+	return has_engine(table, "innodb");
+}
+
 bool engine_discards_rows(const struct schema_table *table)
 {
 	return has_engine(table, "blackhole");

@@ -4,6 +4,7 @@
 #include "values/labels.h"
 
 #include <mysqld_error.h>
+#include <string.h>
 
 struct inspection {
 	struct instar_source *source;
@@ -97,6 +98,27 @@ static int inspect_listed(
 	return describe(inspection, name, err);
 }
 
+static int doubt_other_engines(struct inspection *inspection, const char *database, struct instar_error *err)
+{
+	struct instar_source *source = inspection->source;
+	struct server_rows rows;
+
+	instar_buffer_clear(&inspection->sql);
+	instar_buffer_put(&inspection->sql,
+		"SELECT table_name, engine = 'InnoDB' FROM information_schema.tables"
+		" WHERE engine IS NOT NULL AND table_schema = ");
+	server_put_text(&inspection->sql, database, strlen(database));
+	if (server_query(&source->control, instar_buffer_text(&inspection->sql), &inspection->arena, &rows, err) < 0)
+		return explain(inspection, (struct table_name){ .database = database }, err);
+	for (size_t i = 0; i < rows.row_count; i++) {
+		const struct schema_table *table = schema_find(source->schema, database, server_cell(&rows, i, 0));
+
+		if (table && engine_cascades(table) != (server_number(&rows, i, 1) != 0))
+			survey_doubt(source, table->id);
+	}
+	return 0;
+}
+
 static int inspect_database(struct inspection *inspection, const char *database, struct instar_error *err)
 {
 	struct server *server = &inspection->source->control;
@@ -104,6 +126,8 @@ static int inspect_database(struct inspection *inspection, const char *database,
 
 	if (requirements_check_database(inspection->source, database, err) < 0 ||
 		describe(inspection, (struct table_name){ .database = database }, err) < 0)
+		return -1;
+	if (inspection->source->survey.doubts_engines && doubt_other_engines(inspection, database, err) < 0)
 		return -1;
 	instar_buffer_clear(&inspection->sql);
 	instar_buffer_put(&inspection->sql, "SHOW FULL TABLES FROM ");
@@ -170,5 +194,6 @@ int inspect_server(struct instar_source *source, struct instar_error *err)
 		return rc;
 	name_list_clear(&source->survey.suspects);
 	name_list_clear(&source->survey.doubted);
+	source->survey.doubts_engines = false;
 	return 1;
 }

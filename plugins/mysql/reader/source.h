@@ -97,6 +97,7 @@ struct survey {
 	struct name_list databases; /* that are followed */
 	struct name_list suspects;  /* unknown tables that the log, a foreign key or `tables` names */
 	struct name_list doubted;
+	bool doubts_engines; /* a session's default engine is not logged, and decides whether foreign keys hold */
 
 	bool is_under_way; /* the findings hold once the stream is at `end` */
 	struct instar_arena arena;
@@ -213,6 +214,7 @@ void table_map_trim(struct instar_source *source); /* between transactions */
 
 /* engines.c */
 bool engine_rolls_back(const struct schema_table *table);
+bool engine_cascades(const struct schema_table *table);
 bool engine_discards_rows(const struct schema_table *table);
 bool engine_merges(const struct schema_table *table); /* its rows lie in other tables, which the log does not name */
 int engines_recopy_members(struct instar_source *source, struct instar_error *err);

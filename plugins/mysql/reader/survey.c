@@ -81,6 +81,7 @@ void survey_open(struct instar_source *source, const struct instar_names *patter
 {
 	const struct schema_table *table;
 
+	source->survey.doubts_engines = true;
 	survey_follow(source, source->control.database);
 	for (size_t i = 0; (table = schema_table_at(source->schema, i)); i++) {
 		survey_follow(source, table->database);
@@ -146,7 +147,8 @@ void survey_see_name(struct instar_source *source, struct table_name name)
 	if (!survey_follows(source, name.database))
 		return;
 	const struct schema_table *table = name.name ? schema_find(source->schema, name.database, name.name) : NULL;
-	survey->is_wanted |= !table || table->lost;
+	survey->doubts_engines |= table && (table->foreign_key_count || !engine_cascades(table));
+	survey->is_wanted |= !table || table->lost || survey->doubts_engines;
 }
 
 void survey_drop_findings(struct survey *survey)
