@@ -213,6 +213,16 @@ static void sweep(
 	put(script, ")");
 }
 
+static void use_seen_keys(struct script *script, const struct instar_step *step, const struct instar_target_table *seen)
+{
+	if (step->kind == INSTAR_SWEEP)
+		sweep(script, step->table, seen);
+	else
+		start(script, "DROP TABLE IF EXISTS ", seen, "");
+	if (step->kind == INSTAR_TRACK_KEYS)
+		create_table(script, seen);
+}
+
 void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 	const struct instar_target_table *seen_keys, bool clearing, const char *statements[MOST_STATEMENTS + 1])
 {
@@ -282,14 +292,10 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 		create_index(&script, step);
 		break;
 	case INSTAR_TRACK_KEYS:
-		start(&script, "DROP TABLE IF EXISTS ", seen_keys, "");
-		create_table(&script, seen_keys);
-		break;
 	case INSTAR_SWEEP:
-		sweep(&script, table, seen_keys);
-		break;
 	case INSTAR_FORGET_KEYS:
-		start(&script, "DROP TABLE IF EXISTS ", seen_keys, "");
+		if (seen_keys)
+			use_seen_keys(&script, step, seen_keys);
 		break;
 	}
 	end_statement(&script);
