@@ -36,18 +36,20 @@ static bool lacks_privilege(unsigned int code)
 
 static enum instar_error_kind kind_of(unsigned int code, const char *sqlstate)
 {
-	static const unsigned int passing[] = { ER_DISK_FULL, ER_ERROR_ON_WRITE, ER_GET_ERRNO, ER_OUTOFMEMORY,
-		ER_CON_COUNT_ERROR, ER_OUT_OF_RESOURCES, ER_BAD_DB_ERROR, ER_RECORD_FILE_FULL, ER_HOST_IS_BLOCKED,
-		ER_HOST_NOT_PRIVILEGED, ER_ERROR_DURING_COMMIT, ER_TOO_MANY_USER_CONNECTIONS, ER_LOCK_WAIT_TIMEOUT,
-		ER_LOCK_TABLE_FULL, ER_LOCK_DEADLOCK, ER_USER_LIMIT_REACHED, ER_OPTION_PREVENTS_STATEMENT,
-		ER_QUERY_INTERRUPTED, ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION, ER_MUST_CHANGE_PASSWORD,
-		ER_READ_ONLY_MODE, ER_CONNECTION_KILLED, MYSQL_IDLE_DISCONNECT };
+	static const unsigned int passing[] = { ER_CANT_CREATE_FILE, ER_CANT_DELETE_FILE, ER_DISK_FULL,
+		ER_ERROR_ON_READ, ER_ERROR_ON_WRITE, ER_GET_ERRNO, ER_OUTOFMEMORY, ER_CON_COUNT_ERROR,
+		ER_OUT_OF_RESOURCES, ER_BAD_DB_ERROR, ER_RECORD_FILE_FULL, ER_HOST_IS_BLOCKED, ER_HOST_NOT_PRIVILEGED,
+		ER_ERROR_DURING_COMMIT, ER_TOO_MANY_USER_CONNECTIONS, ER_LOCK_WAIT_TIMEOUT, ER_LOCK_TABLE_FULL,
+		ER_LOCK_DEADLOCK, ER_USER_LIMIT_REACHED, ER_OPTION_PREVENTS_STATEMENT, ER_QUERY_INTERRUPTED,
+		ER_CANT_EXECUTE_IN_READ_ONLY_TRANSACTION, ER_MUST_CHANGE_PASSWORD, ER_READ_ONLY_MODE,
+		ER_CONNECTION_KILLED, MYSQL_IDLE_DISCONNECT };
+	bool is_of_system = code < ER_ERROR_FIRST; /* the server could not use a file, or did not answer */
 	bool is_of_client = code >= CR_MIN_ERROR && code <= CR_MAX_ERROR;
 	bool is_of_login = strncmp(sqlstate, "08", 2) == 0 || strncmp(sqlstate, "28", 2) == 0;
 
 	if (code == ER_NET_PACKET_TOO_LARGE)
 		return INSTAR_HALT;
-	if (!code || is_of_client || is_of_login || lacks_privilege(code))
+	if (is_of_system || is_of_client || is_of_login || lacks_privilege(code))
 		return INSTAR_RETRY;
 	for (size_t i = 0; i < INSTAR_COUNT(passing); i++) {
 		if (code == passing[i])
