@@ -33,13 +33,12 @@ static inline struct span wire_counted(struct wire *wire)
 /* The protocol's length-encoded integer. */
 static inline uint64_t wire_packed(struct wire *wire)
 {
-	uint64_t first = wire_number(wire, 1);
+	uint64_t number = 0;
 
-	if (first < 0xfc)
-		return first;
-	if (first == 0xfc)
-		return wire_number(wire, 2);
-	return wire_number(wire, first == 0xfd ? 3 : 8);
+	if (span_split_packed(&wire->rest, &number))
+		return number;
+	*wire = (struct wire){ { wire->rest.end, wire->rest.end }, true };
+	return 0;
 }
 
 static inline bool wire_is_over(const struct wire *wire)
