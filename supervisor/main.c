@@ -1,5 +1,6 @@
 /* main.c - one binary for the commands, the service, its workers and the plugin probe */
 #include "cli/commands.h"
+#include "errand/errand.h"
 #include "loader/manifest.h"
 #include "worker/worker.h"
 
@@ -12,6 +13,8 @@ int main(int argc, char **argv)
 		return manifest_probe(argv[2]);
 	if (argc > 1 && instar_same(argv[1], "worker"))
 		return worker_main();
+	if (argc > 1 && instar_same(argv[1], "errand"))
+		return errand_main();
 	for (int i = 1; i < argc && !instar_same(argv[i], "--"); i++) {
 		if (instar_same(argv[i], "--help") || instar_same(argv[i], "-h"))
 			return local_help(NULL);

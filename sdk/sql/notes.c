@@ -79,9 +79,15 @@ int notes_read(struct instar_target *target, const char *name, const char **valu
 int instar_sql_load(
 	struct instar_target *target, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err)
 {
-	struct phrase phrase = start_on_state(target, "SELECT name, value FROM ");
+	struct instar_target_table *state = NULL;
 	struct instar_sql_result result;
 
+	*notes = (struct instar_notes){ 0 };
+	if (target->observes && instar_sql_describe(target, arena, NULL, STATE_TABLE, &state, err) < 0)
+		return -1;
+	if (target->observes && !state)
+		return 0;
+	struct phrase phrase = start_on_state(target, "SELECT name, value FROM ");
 	phrase_text(&phrase, " WHERE owner = ", target->owner);
 	phrase_text(&phrase, " AND name <> ", EPOCH_NOTE);
 	if (target->dialect->query(target->connection, instar_buffer_text(&target->sql), NULL, arena, &result, err) < 0)

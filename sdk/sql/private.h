@@ -21,6 +21,7 @@ struct instar_target {
 	struct instar_sql_connection *connection;
 	char *owner; /* pipeline/target */
 	char epoch[24];
+	bool observes;
 	bool in_transaction;
 	bool has_written;       /* rows, since the last flush */
 	json_t *notes;          /* the host's, until the flush; null removes one */

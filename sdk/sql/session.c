@@ -109,6 +109,11 @@ int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_conn
 	target->undo = json_array();
 	target->owner =
 		instar_strdup(instar_arena_printf(&target->scratch, "%s/%s", options->pipeline, options->target));
+	target->observes = options->observes;
+	if (target->observes) {
+		*opened = target;
+		return 0;
+	}
 	if (getrandom(&epoch, sizeof(epoch), 0) < 0) {
 		instar_fail_errno(err, "cannot draw a random number");
 		goto failed;

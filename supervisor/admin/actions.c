@@ -32,7 +32,10 @@ enum status actions_check_taken(struct request *request)
 
 static enum status command(struct request *request, enum command command, enum status (*check)(struct request *request))
 {
-	log_line("%s: %s, by command", request->pipeline->config->name, request->invocation.command->name);
+	if (request->pipeline->is_being_removed)
+		return request_fail(
+			request, STATUS_FAILED, "pipeline %s is being removed", request->pipeline->config->name);
+	log_line(LEVEL_INFO, request->pipeline->config->name, "%s, by command", request->invocation.command->name);
 	return pipeline_command(request->pipeline, command, &request->err) < 0 ? STATUS_FAILED
 									       : request_await(request, check);
 }
@@ -116,7 +119,7 @@ enum status serve_skip_ddl(struct request *request)
 			    is_for_all ? "" : writer->target->name, is_for_all ? VERDICT_WITHHOLD : VERDICT_IGNORE,
 			    &request->err) < 0)
 			return STATUS_FAILED;
-		log_line("%s: target %s skips a schema change, by command", pipeline->config->name,
+		log_line(LEVEL_INFO, pipeline->config->name, "target %s skips a schema change, by command",
 			writer->target->name);
 		child_resume(writer);
 		has_skipped = true;
@@ -134,7 +137,7 @@ static enum status take_exclusions(struct request *request)
 
 	if (pipeline_save_notes(pipeline, &request->err) < 0)
 		return STATUS_FAILED;
-	log_line("%s: %s %s, by command", pipeline->config->name, request->invocation.command->name,
+	log_line(LEVEL_INFO, pipeline->config->name, "%s %s, by command", request->invocation.command->name,
 		request->invocation.arguments[1]);
 	for (size_t i = 0; i < pipeline_child_count(pipeline); i++)
 		child_restart(pipeline_child(pipeline, i));
@@ -246,7 +249,7 @@ enum status serve_resync(struct request *request)
 		child_resume(&pipeline->reader);
 	}
 
-	log_line("%s: resync, by command", pipeline->config->name);
+	log_line(LEVEL_INFO, pipeline->config->name, "resync, by command");
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
 	return pipeline_save_notes(pipeline, &request->err) < 0 ? STATUS_FAILED
 								: request_await(request, actions_check_taken);

@@ -62,6 +62,18 @@ enum status request_check(struct request *request)
 	return request->check(request);
 }
 
+void request_end(struct request *request)
+{
+	dispatch_cancel(request);
+	if (request->clean_up) {
+		find_pipeline(request);
+		request->clean_up(request);
+	}
+	json_decref(request->memo);
+	instar_arena_free(&request->arena);
+	*request = (struct request){ 0 };
+}
+
 enum status request_report(
 	struct request *request, json_t *json, void (*render)(struct instar_buffer *text, const json_t *json))
 {

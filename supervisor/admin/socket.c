@@ -49,7 +49,7 @@ static void end_reply(struct client *client, enum status status)
 		log_put_error(&client->output, &client->request.err);
 		instar_buffer_char(&client->output, '\n');
 	}
-	instar_arena_free(&client->request.arena);
+	request_end(&client->request);
 	client->is_pending = false;
 }
 
@@ -77,7 +77,7 @@ static bool take_line(struct client *client)
 	} else if (strlen(line) != length) {
 		status = request_fail(&client->request, STATUS_USAGE, "the line holds a NUL byte");
 	} else if (!line[strspn(line, " \t\r")]) {
-		instar_arena_free(&client->request.arena);
+		request_end(&client->request);
 		return true;
 	} else {
 		status = request_start(&client->request, line);
@@ -145,7 +145,7 @@ static void drop_client(struct client *client)
 	ev_io_stop(client->admin->service->loop, &client->watcher);
 	close(client->watcher.fd);
 	client->admin->client_count--;
-	instar_arena_free(&client->request.arena);
+	request_end(&client->request);
 	instar_buffer_free(&client->input);
 	instar_buffer_free(&client->output);
 	free(client);

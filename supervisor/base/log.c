@@ -37,8 +37,9 @@ void log_put_error(struct instar_buffer *out, const struct instar_error *err)
 	}
 }
 
-void log_line(const char *format, ...)
+void log_line(enum log_level level, const char *pipeline, const char *format, ...)
 {
+	static const char *const names[] = { "debug", "info", "warning", "error" };
 	struct instar_buffer line = { 0 };
 	char time[INSTAR_TIME_SIZE];
 	char text[16384];
@@ -48,7 +49,9 @@ void log_line(const char *format, ...)
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
 	instar_time_text(clock_wall(), time);
-	instar_buffer_printf(&line, "%s ", time);
+	instar_buffer_printf(&line, "%s %s: ", time, names[level]);
+	if (pipeline)
+		instar_buffer_printf(&line, "%s: ", pipeline);
 	log_put_plain(&line, text);
 	instar_buffer_char(&line, '\n');
 	/* One write, since every worker shares the descriptor. */

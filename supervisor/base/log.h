@@ -4,7 +4,15 @@
 
 #include <instar/memory.h>
 
-void log_line(const char *format, ...) INSTAR_PRINTF(1);
+enum log_level {
+	LEVEL_DEBUG,
+	LEVEL_INFO,
+	LEVEL_WARNING, /* may pass by itself */
+	LEVEL_ERROR,   /* needs somebody */
+};
+
+/* `pipeline` is NULL for what concerns the whole service. */
+void log_line(enum log_level level, const char *pipeline, const char *format, ...) INSTAR_PRINTF(3);
 
 /* Appends text that came from elsewhere, with its line breaks and other control characters as spaces. */
 void log_put_plain(struct instar_buffer *out, const char *text);

@@ -11,19 +11,22 @@
 #define ADMIN_SOCKET "admin.sock"
 #define CONTROL_SOCKET "control.sock"
 #define BROADCAST_SOCKET "broadcast.sock"
+#define LOCK_FILE "service.lock"
 
 /* Within a pipeline's folder. */
 #define FEED_SOCKET "feed.sock"
 #define JOURNAL_FOLDER "journal"
 #define CHUNK_FOLDER "chunks"
 #define HISTORY_FILE "history.db"
+#define PIPELINE_NOTES "pipeline" /* their name in that file */
 
 /* A broadcast starts with the pipeline's name, a space and one of these. */
 #define TOPIC_READER "r"  /* new orders are waiting */
 #define TOPIC_WRITERS "w" /* likewise; a schema change may follow */
 
 enum {
-	WORKER_SETUP_FD = 3
+	WORKER_SETUP_FD = 3,
+	ERRAND_RESULT_FD,
 };
 
 /* A place in the journal: of the next event, or with offset 0 of a batch's start. */

@@ -1,69 +1,40 @@
-/* commands.c - the table of commands, and how their words are read */
+/* commands.c - read the words of a command, and write them again */
 #include "cli/commands.h"
-
-#include "admin/admin.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define JSON (1u << OPTION_JSON)
-#define TARGET (1u << OPTION_TARGET)
+static void put_usage(struct instar_buffer *text, const struct command_entry *command)
+{
+	instar_buffer_printf(text, "%s%s%s%s", command->name, command->usage[0] ? " " : "", command->usage,
+		commands_takes(command, OPTION_JSON) ? " [--json]" : "");
+}
 
-static const struct command_entry commands[] = {
-	{ "run", "", "Run the service in the foreground. SIGTERM stops it; SIGHUP reloads.", 0, 0, 0, local_run, NULL },
-	{ "status", "[PIPELINE]", "Show states, positions and lag, and for a halt its reason and the way out.", 0, 1,
-		JSON, NULL, serve_status },
-	{ "wait", "PIPELINE [--timeout SECONDS]", "Wait until every target has all that the source has committed.", 1,
-		1, 1u << OPTION_TIMEOUT, NULL, serve_wait },
-	{ "mon", "PIPELINE", "Show the counters of rows and schema changes.", 1, 1, JSON, NULL, serve_mon },
-	{ "history", "PIPELINE [TABLE]", "List every schema version.", 1, 2, JSON, NULL, serve_history },
-	{ "schema", "PIPELINE TABLE [--at POSITION]", "Show a table's schema, now or at a position.", 2, 2,
-		JSON | 1u << OPTION_AT, NULL, serve_schema },
-	{ "stop", "PIPELINE", "Stop a pipeline until it is started.", 1, 1, 0, NULL, serve_stop },
-	{ "start", "PIPELINE", "Start a stopped pipeline.", 1, 1, 0, NULL, serve_start },
-	{ "quiesce", "PIPELINE", "Apply all that the source has committed, then rest.", 1, 1, 0, NULL, serve_quiesce },
-	{ "resume", "PIPELINE", "Go on after a halt or a quiesce.", 1, 1, 0, NULL, serve_resume },
-	{ "skip-ddl", "PIPELINE [--target NAME]", "Go on without applying the schema change that halted.", 1, 1, TARGET,
-		NULL, serve_skip_ddl },
-	{ "exclude", "PIPELINE TABLE", "Stop following a table; it stays on the targets.", 2, 2, 0, NULL,
-		serve_exclude },
-	{ "include", "PIPELINE TABLE", "Take an exclusion back, and copy the table again.", 2, 2, 0, NULL,
-		serve_include },
-	{ "resync", "PIPELINE [TABLE] [--target NAME]", "Copy a table again, or all of them, in today's shape.", 1, 2,
-		TARGET, NULL, serve_resync },
-	{ "reload", "", "Read the configuration again, and restart the pipelines that it changes.", 0, 0, 0, NULL,
-		serve_reload },
-	{ "check", "[PIPELINE] --sql", "Print the sources' set-up, as a script for a DBA.", 0, 1, 1u << OPTION_SQL,
-		local_check, NULL },
-	{ "plugins", "", "List the connectors that are installed.", 0, 0, JSON, local_plugins, serve_plugins },
-	{ "help", "", "Show this text.", 0, 0, 0, local_help, serve_help },
-};
-
-static const struct {
-	const char *name;
-	bool takes_value;
-} options[OPTION_COUNT] = {
-	[OPTION_JSON] = { "--json", false },
-	[OPTION_TIMEOUT] = { "--timeout", true },
-	[OPTION_TARGET] = { "--target", true },
-	[OPTION_AT] = { "--at", true },
-	[OPTION_SQL] = { "--sql", false },
-	[OPTION_CONFIG] = { "--config", true },
-};
+bool commands_takes(const struct command_entry *command, enum option option)
+{
+	return option == OPTION_CONFIG || (command->options & 1u << option);
+}
 
 void commands_put_help(struct instar_buffer *text)
 {
 	instar_buffer_put(text,
 		"instar streams a database's rows to other databases and files, and follows its schema.\n\n"
-		"Usage: instar COMMAND [ARGUMENTS] [-c FILE]\n\n");
-	for (size_t i = 0; i < INSTAR_COUNT(commands); i++) {
-		instar_buffer_printf(text, "  %s%s%s%s\n      %s\n", commands[i].name, commands[i].usage[0] ? " " : "",
-			commands[i].usage, commands[i].options & JSON ? " [--json]" : "", commands[i].summary);
+		"Usage: instar COMMAND [ARGUMENTS] [-c FILE]\n\nCommands:\n");
+	for (size_t i = 0; i < command_count; i++) {
+		instar_buffer_put(text, "  ");
+		put_usage(text, &command_table[i]);
+		instar_buffer_printf(text, "\n      %s\n", command_table[i].summary);
 	}
-	instar_buffer_put(text,
-		"\n  -c, --config FILE   the default is $INSTAR_CONFIG, ./instar.yaml, /etc/instar/instar.yaml\n"
-		"  --help, --version\n\n"
-		"Exit status: 0 done, 1 failed, 2 wrong usage or configuration, 3 halted or quiesced, 4 timed out.\n");
+	instar_buffer_put(text, "\nOptions:\n");
+	for (size_t i = 0; i < OPTION_COUNT; i++) {
+		const struct option_entry *option = &option_table[i];
+
+		instar_buffer_printf(
+			text, "  %-9s %-8s  %s\n", option->name, option->value ? option->value : "", option->summary);
+	}
+	instar_buffer_put(text, "  --help, --version\n\nExit status:\n");
+	for (int status = 0; status < STATUS_COUNT; status++)
+		instar_buffer_printf(text, "  %d  %s\n", status, status_meanings[status]);
 }
 
 static int fail_usage(const struct invocation *invocation, struct instar_error *err)
@@ -74,32 +45,47 @@ static int fail_usage(const struct invocation *invocation, struct instar_error *
 		       : instar_hint(err, "See: instar --help");
 }
 
+/* Two options may share a name; then it is the one that the command takes. OPTION_COUNT if there is none. */
+static enum option find_option(const struct command_entry *command, const char *word, size_t length)
+{
+	enum option found = OPTION_COUNT;
+
+	for (enum option option = 0; option < OPTION_COUNT; option++) {
+		const char *name = option_table[option].name;
+
+		if (strlen(name) == length && strncmp(name, word, length) == 0 &&
+			(found == OPTION_COUNT || (command && commands_takes(command, option))))
+			found = option;
+	}
+	return found;
+}
+
 /* Returns how many words it has used, or -1. */
 static int parse_option(const char *const *words, size_t count, struct invocation *invocation, struct instar_error *err)
 {
-	const char *word = instar_same(words[0], "-c") ? options[OPTION_CONFIG].name : words[0];
+	const char *word = instar_same(words[0], "-c") ? option_table[OPTION_CONFIG].name : words[0];
 	size_t length = strcspn(word, "=");
+	enum option found = find_option(invocation->command, word, length);
 
-	for (size_t i = 0; i < OPTION_COUNT; i++) {
-		if (strlen(options[i].name) != length || strncmp(options[i].name, word, length) != 0)
-			continue;
-		if (!options[i].takes_value || word[length]) {
-			invocation->options[i] = word + length + (word[length] != '\0');
-			return 1;
-		}
-		if (count < 2)
-			return instar_fail(err, INSTAR_HALT, "%s needs a value", words[0]);
-		invocation->options[i] = words[1];
-		return 2;
+	if (found == OPTION_COUNT)
+		return instar_fail(err, INSTAR_HALT, "unknown option %s", words[0]);
+	if (!option_table[found].value && word[length])
+		return instar_fail(err, INSTAR_HALT, "%s takes no value", option_table[found].name);
+	if (!option_table[found].value || word[length]) {
+		invocation->options[found] = word + length + (word[length] != '\0');
+		return 1;
 	}
-	return instar_fail(err, INSTAR_HALT, "unknown option %s", words[0]);
+	if (count < 2)
+		return instar_fail(err, INSTAR_HALT, "%s needs a value", words[0]);
+	invocation->options[found] = words[1];
+	return 2;
 }
 
 static int find_command(const char *name, struct invocation *invocation, struct instar_error *err)
 {
-	for (size_t i = 0; i < INSTAR_COUNT(commands); i++) {
-		if (instar_same(commands[i].name, name))
-			invocation->command = &commands[i];
+	for (size_t i = 0; i < command_count; i++) {
+		if (instar_same(command_table[i].name, name))
+			invocation->command = &command_table[i];
 	}
 	return invocation->command ? 0 : instar_fail(err, INSTAR_HALT, "unknown command \"%s\"", name);
 }
@@ -116,8 +102,8 @@ static int check(struct invocation *invocation, unsigned argument_count, struct 
 		return instar_fail(err, INSTAR_HALT, "too %s arguments",
 			argument_count < command->least_arguments ? "few" : "many");
 	for (unsigned i = 0; i < OPTION_CONFIG; i++) {
-		if (invocation->options[i] && !(command->options & 1u << i))
-			return instar_fail(err, INSTAR_HALT, "%s takes no %s", command->name, options[i].name);
+		if (invocation->options[i] && !commands_takes(command, i))
+			return instar_fail(err, INSTAR_HALT, "%s takes no %s", command->name, option_table[i].name);
 	}
 	if (!timeout)
 		return 0;
@@ -139,7 +125,7 @@ int commands_parse(const char *const *words, size_t count, struct invocation *in
 
 		if (!options_ended && instar_same(words[i], "--"))
 			options_ended = true;
-		else if (!options_ended && words[i][0] == '-')
+		else if (!options_ended && words[i][0] == '-' && words[i][1])
 			used = parse_option(words + i, count - i, invocation, err);
 		else if (!invocation->command)
 			used = find_command(words[i], invocation, err) < 0 ? -1 : 1;
@@ -157,11 +143,11 @@ void commands_put_invocation(struct instar_buffer *line, const struct invocation
 	instar_buffer_put(line, invocation->command->name);
 	for (size_t i = 0; i < OPTION_CONFIG; i++) {
 		if (i == OPTION_TIMEOUT && invocation->timeout >= 0)
-			instar_buffer_printf(line, " %s %.3f", options[i].name, invocation->timeout);
+			instar_buffer_printf(line, " %s %.3f", option_table[i].name, invocation->timeout);
 		if (i == OPTION_TIMEOUT || !invocation->options[i])
 			continue;
-		instar_buffer_printf(line, " %s", options[i].name);
-		if (options[i].takes_value)
+		instar_buffer_printf(line, " %s", option_table[i].name);
+		if (option_table[i].value)
 			words_put(line, invocation->options[i]);
 	}
 	instar_buffer_put(line, " --");

@@ -11,7 +11,10 @@ enum option {
 	OPTION_TIMEOUT,
 	OPTION_TARGET,
 	OPTION_AT,
-	OPTION_SQL,
+	OPTION_SCRIPT,    /* --sql alone */
+	OPTION_MIGRATION, /* --sql FILE */
+	OPTION_REPAIR,
+	OPTION_WATCH,
 	OPTION_CONFIG,
 	OPTION_COUNT,
 };
@@ -28,6 +31,7 @@ struct invocation {
 };
 
 struct request; /* the admin socket's */
+struct errand;
 
 struct command_entry {
 	const char *name;
@@ -38,8 +42,23 @@ struct command_entry {
 	unsigned options;                                             /* a bit for each */
 	enum status (*run_here)(const struct invocation *invocation); /* without the service; or NULL */
 	enum status (*serve)(struct request *request);                /* in the service; or NULL */
+	enum status (*errand)(struct errand *errand); /* what either has done for one pipeline; or NULL */
 };
 
+struct option_entry {
+	const char *name;
+	const char *value; /* what its value is called; NULL if it takes none */
+	const char *summary;
+};
+
+/* table.c */
+extern const struct command_entry command_table[];
+extern const size_t command_count;
+extern const struct option_entry option_table[OPTION_COUNT];
+extern const char *const status_meanings[STATUS_COUNT];
+
+/* commands.c */
+bool commands_takes(const struct command_entry *command, enum option option);
 /* The words are a command with its arguments and options, in any order. */
 int commands_parse(const char *const *words, size_t count, struct invocation *invocation, struct instar_error *err);
 void commands_put_help(struct instar_buffer *text);
@@ -53,7 +72,9 @@ int words_split(struct instar_arena *arena, const char *line, struct instar_name
 /* local.c */
 enum status local_run(const struct invocation *invocation);
 enum status local_plugins(const struct invocation *invocation);
-enum status local_check(const struct invocation *invocation);
+/* Runs the command's errand in this process: for the pipeline that it names, or for each. */
+enum status local_errand(const struct invocation *invocation);
+enum status local_remove(const struct invocation *invocation);
 enum status local_help(const struct invocation *invocation);
 void local_put_plugins(struct instar_buffer *text, const char *configured_folder, bool as_json);
 const char *local_config_path(const struct invocation *invocation, struct instar_error *err);

@@ -11,6 +11,8 @@ enum status {
 	STATUS_USAGE,
 	STATUS_AT_REST,
 	STATUS_TIMED_OUT,
+	STATUS_DIFFERENT,
+	STATUS_COUNT,
 };
 
 /* Prints the error on stderr, and returns `status`. */

@@ -2,8 +2,11 @@
 #include "cli/commands.h"
 
 #include "base/log.h"
-#include "loader/loader.h"
+#include "base/state_dir.h"
+#include "errand/errand.h"
 #include "service/service.h"
+
+#include <unistd.h>
 
 static void print(struct instar_buffer *text)
 {
@@ -126,46 +129,61 @@ enum status local_plugins(const struct invocation *invocation)
 	return STATUS_DONE;
 }
 
-static int put_setup(const struct pipeline_config *pipeline, struct instar_buffer *script, struct instar_error *err)
-{
-	const struct instar_source_options options = {
-		.size = sizeof(options),
-		.settings = &pipeline->source.connector.settings,
-		.pipeline = pipeline->name,
-		.tables = pipeline->source.tables,
-		.exclude = pipeline->source.exclude,
-	};
-	struct loaded_plugin loaded;
-
-	if (loader_open(pipeline->source.connector.library, &loaded, err) < 0 ||
-		(loaded.reader.setup_script && loaded.reader.setup_script(&options, script, err) < 0))
-		return instar_context(err, "pipeline %s: source", pipeline->name);
-	return 0;
-}
-
-enum status local_check(const struct invocation *invocation)
+static enum status run_errands(const struct config *config, const struct invocation *invocation)
 {
 	const char *only = invocation->arguments[0];
-	struct instar_buffer script = { 0 };
+	enum status worst = STATUS_PENDING;
 	struct instar_error err;
-	enum status status = STATUS_USAGE;
 
-	if (!invocation->options[OPTION_SQL]) {
-		instar_fail(&err, INSTAR_HALT, "this version has only: instar check --sql");
-		return exit_with(STATUS_USAGE, &err);
+	for (size_t i = 0; i < config->pipeline_count; i++) {
+		struct errand errand = { .invocation = invocation };
+
+		if (only && !instar_same(only, config->pipelines[i].name))
+			continue;
+		enum status status = errand_run(&errand, config->state_dir, &config->pipelines[i]);
+		print(&errand.output);
+		fflush(stdout);
+		if (status != STATUS_DONE)
+			exit_with(status, &errand.err);
+		worst = status > worst ? status : worst;
 	}
+	if (worst != STATUS_PENDING)
+		return worst;
+	instar_fail(&err, INSTAR_HALT, "%s has no pipeline %s", config->path, only ? only : "at all");
+	return exit_with(STATUS_USAGE, &err);
+}
+
+static struct config *load_config(const struct invocation *invocation)
+{
+	struct instar_error err;
 	const char *path = local_config_path(invocation, &err);
 	struct config *config = path ? config_load(path, &err) : NULL;
+
 	if (!config)
-		return exit_with(STATUS_USAGE, &err);
-	instar_fail(&err, INSTAR_HALT, "%s has no pipeline %s", config->path, only ? only : "at all");
-	for (size_t i = 0; status != STATUS_FAILED && i < config->pipeline_count; i++) {
-		if (!only || instar_same(only, config->pipelines[i].name))
-			status = put_setup(&config->pipelines[i], &script, &err) < 0 ? STATUS_FAILED : STATUS_DONE;
-	}
+		exit_with(STATUS_USAGE, &err);
+	return config;
+}
+
+enum status local_errand(const struct invocation *invocation)
+{
+	struct config *config = load_config(invocation);
+	enum status status = config ? run_errands(config, invocation) : STATUS_USAGE;
+
 	config_free(config);
-	if (status != STATUS_DONE)
-		instar_buffer_clear(&script);
-	print(&script);
-	return status == STATUS_DONE ? status : exit_with(status, &err);
+	return status;
+}
+
+enum status local_remove(const struct invocation *invocation)
+{
+	struct instar_error err;
+	const char *path = local_config_path(invocation, &err);
+	struct config *folders = path ? config_load_folders(path, &err) : NULL;
+
+	if (!folders)
+		return exit_with(STATUS_USAGE, &err);
+	int is_locked = access(folders->state_dir, F_OK) == 0 ? state_dir_lock(folders->state_dir, &err) : 1;
+	config_free(folders);
+	if (is_locked < 0)
+		return exit_with(STATUS_FAILED, &err);
+	return is_locked ? local_errand(invocation) : client_call(invocation);
 }

@@ -2,6 +2,7 @@
 #ifndef CONFIG_H
 #define CONFIG_H
 
+#include "config/service.h"
 #include "loader/manifest.h"
 
 #include <instar/json.h>
@@ -81,6 +82,7 @@ struct config {
 	const char *path; /* absolute, as are the two below */
 	const char *state_dir;
 	const char *plugin_dir; /* NULL if the file names none */
+	struct service_config service;
 	struct pipeline_config *pipelines;
 	size_t pipeline_count;
 };
@@ -96,6 +98,9 @@ struct config *config_load(const char *path, struct instar_error *err);
 struct config *config_load_folders(const char *path, struct instar_error *err);
 
 void config_free(struct config *config);
+
+/* Whether a target would have no old row to take an unchanged value from. */
+bool config_needs_whole_rows(const struct pipeline_config *config);
 
 /* A pipeline as it is handed to a worker, and compared on reload. Only the connector `own` keeps its settings; NULL
  * keeps them all. */

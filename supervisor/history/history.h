@@ -1,4 +1,5 @@
-/* history.h - a pipeline's schema history, and the decisions taken on it: an SQLite file that only the supervisor opens
+/* history.h - a pipeline's schema history, and the decisions taken on it: an SQLite file that only the supervisor
+ * writes
  *
  * Every function that returns int gives -1 on failure; one that returns JSON gives NULL. */
 #ifndef HISTORY_H
@@ -18,6 +19,8 @@ struct history {
 
 /* store.c */
 int history_open(struct history *history, const char *path, struct instar_error *err);
+/* Beside the service, or without one. Returns 1, or 0 if there is no history. */
+int history_open_to_read(struct history *history, const char *path, struct instar_error *err);
 void history_close(struct history *history);
 /* Runs one statement, with the elements of `parameters`, which it takes. Returns its rows, as objects. */
 json_t *history_query(struct history *history, const char *sql, json_t *parameters, struct instar_error *err);

@@ -1,10 +1,14 @@
 /* store.c - the history's file, and statements on it */
 #include "history/history.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
-	HISTORY_FORMAT = 1
+	HISTORY_FORMAT = 1,
+	/* In WAL mode only an opening or a closing can be in the way. */
+	BUSY_TIMEOUT_MS = 2000,
 };
 
 /* Ids of changes are never used twice, so a worker cannot mistake one that was rewound for its successor. */
@@ -85,6 +89,7 @@ int history_run(struct history *history, const char *sql, json_t *parameters, st
 	return rc;
 }
 
+/* Returns 1, or 0 if the file is still empty. */
 static int check_format(struct history *history, struct instar_error *err)
 {
 	json_t *rows = history_query(history, "PRAGMA user_version", NULL, err);
@@ -95,21 +100,14 @@ static int check_format(struct history *history, struct instar_error *err)
 	json_decref(rows);
 	if (format > HISTORY_FORMAT)
 		return instar_fail(err, INSTAR_HALT, "the schema history was written by a newer version of instar");
-	return format || sqlite3_exec(history->db, schema, NULL, NULL, NULL) == SQLITE_OK ? 0 : fail(history, err);
+	return format != 0;
 }
 
-int history_open(struct history *history, const char *path, struct instar_error *err)
+static int read_identity(struct history *history, struct instar_error *err)
 {
-	static const char pragmas[] =
-		"PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
-
-	if (sqlite3_open(path, &history->db) != SQLITE_OK ||
-		sqlite3_exec(history->db, pragmas, NULL, NULL, NULL) != SQLITE_OK)
-		return fail(history, err);
-	if (check_format(history, err) < 0)
-		return -1;
 	json_t *rows = history_query(
 		history, "SELECT id, NOT EXISTS (SELECT 1 FROM changes) AS is_new FROM journal", NULL, err);
+
 	if (!rows)
 		return -1;
 	snprintf(history->journal_id, sizeof(history->journal_id), "%s",
@@ -117,6 +115,39 @@ int history_open(struct history *history, const char *path, struct instar_error 
 	history->is_new = instar_json_int(json_array_get(rows, 0), "is_new") != 0;
 	json_decref(rows);
 	return 0;
+}
+
+int history_open(struct history *history, const char *path, struct instar_error *err)
+{
+	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+
+	if (sqlite3_open(path, &history->db) != SQLITE_OK ||
+		sqlite3_busy_timeout(history->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
+		sqlite3_exec(history->db, pragmas, NULL, NULL, NULL) != SQLITE_OK)
+		return fail(history, err);
+	int is_made = check_format(history, err);
+	if (is_made < 0)
+		return -1;
+	if (!is_made && sqlite3_exec(history->db, schema, NULL, NULL, NULL) != SQLITE_OK)
+		return fail(history, err);
+	return read_identity(history, err);
+}
+
+int history_open_to_read(struct history *history, const char *path, struct instar_error *err)
+{
+	if (access(path, R_OK) < 0) {
+		if (errno == ENOENT)
+			return 0;
+		instar_fail_errno(err, "cannot read %s", path);
+		return instar_hint(err, "Run the command as the service's user.");
+	}
+	if (sqlite3_open_v2(path, &history->db, SQLITE_OPEN_READONLY, NULL) != SQLITE_OK ||
+		sqlite3_busy_timeout(history->db, BUSY_TIMEOUT_MS) != SQLITE_OK)
+		return fail(history, err);
+	int is_made = check_format(history, err);
+	if (is_made <= 0)
+		return is_made;
+	return read_identity(history, err) < 0 ? -1 : 1;
 }
 
 void history_close(struct history *history)

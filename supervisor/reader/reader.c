@@ -73,6 +73,8 @@ static int report(struct instar_stream *reader, struct instar_error *err)
 	instar_json_set_id(facts, "change", out->end_change_id);
 	instar_json_set_id(facts, "served", reader->served_serial);
 	instar_json_set_id(facts, "journal_bytes", out->journal.size + reader->copies.held_size);
+	if (reader->source && reader->plugin->log_held)
+		instar_json_set_int(facts, "log_held", reader->plugin->log_held(reader->source));
 	instar_json_set_text(facts, "position", out->last.origin.position);
 	instar_json_set_text(facts, "notice", reader->notice);
 	json_t *orders = link_ask(reader->worker, "reader", facts, err);

@@ -46,7 +46,8 @@ void child_set_trouble(struct child *child, enum state trouble, const char *reas
 	const char *whole = reason ? instar_arena_printf(&arena, "%s: %s", child_label(child, &arena), reason) : NULL;
 
 	if (whole && !instar_same(whole, child->reason))
-		log_line("%s: %s", child->pipeline->config->name, whole);
+		log_line(trouble == STATE_HALTED ? LEVEL_ERROR : LEVEL_WARNING, child->pipeline->config->name, "%s",
+			whole);
 	free(child->reason);
 	child->reason = instar_strdup(whole);
 	child->trouble = trouble;

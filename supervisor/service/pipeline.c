@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define NOTES "pipeline"
-
 size_t pipeline_child_count(const struct pipeline *pipeline)
 {
 	return pipeline->config ? 1 + pipeline->config->target_count : 0;
@@ -33,7 +31,7 @@ int pipeline_save_notes(struct pipeline *pipeline, struct instar_error *err)
 		json_object_set_new(pipeline_target_notes(writer), "progress", progress);
 	}
 	json_object_set_new(pipeline->notes, "mode", json_integer(pipeline->mode));
-	return history_remember(&pipeline->history, NOTES, pipeline->notes, err);
+	return history_remember(&pipeline->history, PIPELINE_NOTES, pipeline->notes, err);
 }
 
 static void let_go_of_configuration(struct pipeline *pipeline)
@@ -80,7 +78,7 @@ static int open_history(struct pipeline *pipeline, const char *name, struct inst
 		files_make_folder(instar_arena_printf(&arena, "%s/" CHUNK_FOLDER, name), err) == 0)
 		rc = history_open(&pipeline->history, instar_arena_printf(&arena, "%s/" HISTORY_FILE, name), err);
 	instar_arena_free(&arena);
-	pipeline->notes = rc == 0 ? history_recall(&pipeline->history, NOTES, err) : NULL;
+	pipeline->notes = rc == 0 ? history_recall(&pipeline->history, PIPELINE_NOTES, err) : NULL;
 	if (json_is_null(pipeline->notes))
 		pipeline->notes = json_pack("{s[]}", "excluded");
 	return pipeline->notes ? 0 : -1;
@@ -127,7 +125,7 @@ static void save_or_log(struct pipeline *pipeline)
 	struct instar_error err;
 
 	if (pipeline_save_notes(pipeline, &err) < 0)
-		log_line("%s: %s", pipeline->config->name, err.message);
+		log_line(LEVEL_ERROR, pipeline->config->name, "%s", err.message);
 }
 
 bool pipeline_settle(struct pipeline *pipeline)
@@ -156,7 +154,7 @@ bool pipeline_settle(struct pipeline *pipeline)
 	}
 	enum state state = status_of_pipeline(pipeline);
 	if (state != pipeline->logged_state && !pipeline->successor) {
-		log_line("%s: %s", pipeline->config->name, policy_state_name(state));
+		log_line(LEVEL_INFO, pipeline->config->name, "%s", policy_state_name(state));
 		pipeline->logged_state = state;
 	}
 	return true;

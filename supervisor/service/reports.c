@@ -24,7 +24,7 @@ static void note_progress(struct child *child)
 	if (child->trouble == STATE_RETRYING) {
 		struct instar_arena arena = { 0 };
 
-		log_line("%s: %s: going on", child->pipeline->config->name, child_label(child, &arena));
+		log_line(LEVEL_INFO, child->pipeline->config->name, "%s: going on", child_label(child, &arena));
 		instar_arena_free(&arena);
 		child_set_trouble(child, STATE_STARTING, NULL);
 	}
@@ -90,11 +90,10 @@ json_t *reports_from_reader(struct child *reader, json_t *facts, struct instar_e
 
 	(void)err;
 	if (notice && !instar_same(notice, instar_json_text(reader->facts, "notice")))
-		log_line("%s: source: %s", pipeline->config->name, notice);
+		log_line(LEVEL_WARNING, pipeline->config->name, "source: %s", notice);
 	if (instar_json_flag(facts, "paused") && !reader->has_paused)
-		log_line(
-			"%s: the journal has reached journal_limit; the source keeps its log until the targets catch up",
-			pipeline->config->name);
+		log_line(LEVEL_WARNING, pipeline->config->name,
+			"the journal has reached journal_limit; the source keeps its log until the targets catch up");
 	reader->has_paused |= instar_json_flag(facts, "paused");
 	take_facts(reader, facts);
 	take_journal_end(pipeline, facts);
@@ -202,7 +201,7 @@ static void suspend_table(struct child *writer, const json_t *facts)
 	const char *reason =
 		instar_arena_printf(&arena, "%s: %s", child_label(writer, &arena), instar_json_text(facts, "reason"));
 
-	log_line("%s: %s", writer->pipeline->config->name, reason);
+	log_line(LEVEL_ERROR, writer->pipeline->config->name, "%s", reason);
 	json_array_append_new(
 		writer->suspended, json_pack("{sO ss}", "table", json_object_get(facts, "table"), "reason", reason));
 	instar_arena_free(&arena);

@@ -4,23 +4,19 @@
 #include "admin/admin.h"
 #include "base/files.h"
 #include "base/log.h"
+#include "base/state_dir.h"
 #include "cli/exit.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LOCK_FILE "service.lock"
 
 static void log_error(const char *prefix, const struct instar_error *err)
 {
 	struct instar_buffer text = { 0 };
 
 	log_put_error(&text, err);
-	log_line("%s%s", prefix, instar_buffer_text(&text));
+	log_line(LEVEL_ERROR, NULL, "%s%s", prefix, instar_buffer_text(&text));
 	instar_buffer_free(&text);
 }
 
@@ -114,7 +110,7 @@ int service_reload(struct service *service, struct instar_error *err)
 		: instar_fail(err, INSTAR_HALT, "%s: \"state_dir\" can only change with a restart", config->path);
 	config_free(config);
 	if (rc == 0)
-		log_line("reloaded %s", service->config_path);
+		log_line(LEVEL_INFO, NULL, "reloaded %s", service->config_path);
 	return rc;
 }
 
@@ -134,19 +130,16 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 	service_settle(service);
 }
 
-/* The lock is held for as long as the process lives. */
 static int enter_state_dir(const char *path, struct instar_error *err)
 {
 	if (files_make_folder(path, err) < 0)
 		return -1;
 	if (chdir(path) < 0)
 		return instar_fail_errno(err, "cannot enter state_dir %s", path);
-	int fd = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
-		return 0;
-	if (errno == EWOULDBLOCK)
+	int is_locked = state_dir_lock(path, err);
+	if (is_locked == 0)
 		return instar_fail(err, INSTAR_HALT, "another instar is already running with state_dir %s", path);
-	return instar_fail_errno(err, "cannot lock state_dir %s", path);
+	return is_locked < 0 ? -1 : 0;
 }
 
 static int start(struct service *service, const struct config *config, struct instar_error *err)
@@ -181,10 +174,11 @@ enum status service_run(const char *config_path)
 	int rc = start(&service, config, &err);
 	config_free(config);
 	if (rc == 0) {
-		log_line("instar " INSTAR_VERSION " started, with its state in %s", service.state_dir);
+		log_line(
+			LEVEL_INFO, NULL, "instar " INSTAR_VERSION " started, with its state in %s", service.state_dir);
 		service_settle(&service);
 		ev_run(service.loop, 0);
-		log_line("stopped");
+		log_line(LEVEL_INFO, NULL, "stopped");
 	}
 	admin_close(service.admin);
 	control_close(&service);

@@ -47,6 +47,7 @@ struct pipeline {
 	struct history history;
 	json_t *notes; /* what outlives the service: mode, excluded tables, and by target its resyncs and progress */
 	enum mode mode;
+	bool is_being_removed;
 	struct child reader;
 	struct child *writers;
 
@@ -106,6 +107,8 @@ struct place child_place(const struct child *writer);
 uint64_t child_passed(const struct child *writer); /* the last batch that it has committed whole */
 
 /* spawn.c */
+/* `words` are its role and what `ps` is to show. Takes `setup`; `result_fd` may be -1. Returns 0 on failure. */
+pid_t spawn_self(const char *const words[3], json_t *setup, int result_fd, struct instar_error *err);
 int spawn_worker(struct child *child, struct instar_error *err);
 
 /* control.c: workers' requests */

@@ -1,4 +1,4 @@
-/* spawn.c - start a worker: this same binary in a fresh process image, with its set-up on a descriptor
+/* spawn.c - start a worker or an errand: this same binary in a fresh process image, with its set-up on a descriptor
  *
  * Passwords are in the set-up, so they show in neither its arguments nor a file. */
 #include "service/service.h"
@@ -9,21 +9,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Whether a target would have no old row to take an unchanged value from. */
-static bool needs_whole_rows(const struct pipeline_config *config)
-{
-	bool needs = !config->source.snapshot;
-
-	for (size_t i = 0; i < config->target_count; i++) {
-		const struct target_config *target = &config->targets[i];
-
-		needs |= target->is_log || target->rules.write_mode != INSTAR_UPSERT ||
-			target->rules.evolution == INSTAR_BASIC || target->rules.evolution == INSTAR_ARCHIVE ||
-			target->on_bad_value == BAD_VALUE_SET_ASIDE;
-	}
-	return needs;
-}
-
 static json_t *setup_for(struct child *child)
 {
 	struct pipeline *pipeline = child->pipeline;
@@ -33,10 +18,9 @@ static json_t *setup_for(struct child *child)
 
 	json_array_extend(exclude, json_object_get(pipeline->notes, "excluded"));
 	config.source.exclude = instar_names_from_json(&arena, exclude);
-	json_t *setup = json_pack("{so ss si sb}", "pipeline",
+	json_t *setup = json_pack("{so ss sb}", "pipeline",
 		config_pipeline_to_json(&config, child->target ? &child->target->connector : &config.source.connector),
-		"journal_id", pipeline->history.journal_id, "supervisor", getpid(), "whole_rows",
-		needs_whole_rows(&config));
+		"journal_id", pipeline->history.journal_id, "whole_rows", config_needs_whole_rows(&config));
 	if (child->target) {
 		json_t *resyncs = json_object_get(pipeline_target_notes(child), "resyncs");
 
@@ -52,15 +36,15 @@ static json_t *setup_for(struct child *child)
 	return setup;
 }
 
-static int run_worker(struct child *child, int setup_fd)
+static pid_t run_self(const char *const words[3], int setup_fd, int result_fd)
 {
 	struct instar_arena arena = { 0 };
-	char *const argv[] = { instar_arena_text(&arena, "instar"), instar_arena_text(&arena, "worker"),
-		instar_arena_text(&arena, child->pipeline->config->name),
-		instar_arena_text(&arena, child_label(child, &arena)), NULL };
+	char *const argv[] = { instar_arena_text(&arena, "instar"), instar_arena_text(&arena, words[0]),
+		instar_arena_text(&arena, words[1]), instar_arena_text(&arena, words[2]), NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
+	pid_t pid;
 
 	sigemptyset(&none);
 	posix_spawnattr_init(&attributes);
@@ -68,28 +52,39 @@ static int run_worker(struct child *child, int setup_fd)
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, setup_fd, WORKER_SETUP_FD);
-	posix_spawn_file_actions_addclosefrom_np(&actions, WORKER_SETUP_FD + 1);
-	errno = posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, argv, environ);
-	int rc = errno ? -1 : 0;
-	if (rc < 0)
-		child->pid = 0;
+	if (result_fd >= 0)
+		posix_spawn_file_actions_adddup2(&actions, result_fd, ERRAND_RESULT_FD);
+	posix_spawn_file_actions_addclosefrom_np(&actions, (result_fd >= 0 ? ERRAND_RESULT_FD : WORKER_SETUP_FD) + 1);
+	int cause = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	posix_spawnattr_destroy(&attributes);
 	instar_arena_free(&arena);
-	return rc;
+	errno = cause;
+	return cause ? 0 : pid;
+}
+
+pid_t spawn_self(const char *const words[3], json_t *setup, int result_fd, struct instar_error *err)
+{
+	int fd = memfd_create("instar-setup", MFD_CLOEXEC);
+	pid_t pid = 0;
+
+	instar_json_set_int(setup, "supervisor", getpid());
+	if (fd >= 0 && json_dumpfd(setup, fd, JSON_COMPACT) == 0 && lseek(fd, 0, SEEK_SET) == 0)
+		pid = run_self(words, fd, result_fd);
+	if (!pid)
+		instar_fail_errno(err, "cannot start a process");
+	if (fd >= 0)
+		close(fd);
+	json_decref(setup);
+	return pid;
 }
 
 int spawn_worker(struct child *child, struct instar_error *err)
 {
-	json_t *setup = setup_for(child);
-	int fd = memfd_create("instar-setup", MFD_CLOEXEC);
-	int rc = 0;
+	struct instar_arena arena = { 0 };
+	const char *const words[] = { "worker", child->pipeline->config->name, child_label(child, &arena) };
 
-	if (fd < 0 || json_dumpfd(setup, fd, JSON_COMPACT) < 0 || lseek(fd, 0, SEEK_SET) < 0 ||
-		run_worker(child, fd) < 0)
-		rc = instar_fail_errno(err, "cannot start a process");
-	if (fd >= 0)
-		close(fd);
-	json_decref(setup);
-	return rc;
+	child->pid = spawn_self(words, setup_for(child), -1, err);
+	instar_arena_free(&arena);
+	return child->pid ? 0 : -1;
 }

@@ -25,30 +25,37 @@ struct table_version *catalog_replace(struct catalog *catalog, uint64_t id, stru
 	return version ? instar_map_put(&catalog->versions, id, version) : instar_map_remove(&catalog->versions, id);
 }
 
+uint64_t catalog_add_page(struct catalog *catalog, const json_t *entries, bool keeps_reader_data)
+{
+	uint64_t last = 0;
+
+	for (size_t i = 0; i < json_array_size(entries); i++) {
+		const json_t *entry = json_array_get(entries, i);
+		json_t *table = json_object_get(entry, "after");
+
+		if (!keeps_reader_data)
+			json_object_del(table, "reader_data");
+		last = instar_json_id(entry, "table");
+		catalog_version_free(
+			catalog_replace(catalog, last, catalog_version(table, instar_json_id(entry, "change"))));
+	}
+	return last;
+}
+
 int catalog_load(struct catalog *catalog, struct worker *worker, uint64_t change_id, struct instar_error *err)
 {
-	for (uint64_t last = 0;;) {
+	uint64_t last = 0;
+
+	do {
 		json_t *page = link_ask(worker, "catalog",
 			json_pack("{sI sI}", "change", (json_int_t)change_id, "after", (json_int_t)last), err);
 
 		if (!page)
 			return -1;
-		const json_t *entries = json_object_get(page, "tables");
-		size_t count = json_array_size(entries);
-		for (size_t i = 0; i < count; i++) {
-			const json_t *entry = json_array_get(entries, i);
-			json_t *table = json_object_get(entry, "after");
-
-			if (worker->target)
-				json_object_del(table, "reader_data");
-			last = instar_json_id(entry, "table");
-			catalog_version_free(catalog_replace(
-				catalog, last, catalog_version(table, instar_json_id(entry, "change"))));
-		}
+		last = catalog_add_page(catalog, json_object_get(page, "tables"), !worker->target);
 		json_decref(page);
-		if (!count)
-			return 0;
-	}
+	} while (last);
+	return 0;
 }
 
 const struct instar_table *catalog_table(const struct catalog *catalog, uint64_t id)

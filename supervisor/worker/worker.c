@@ -62,7 +62,7 @@ void worker_report_end(struct worker *worker, enum ending ending, const struct i
 	instar_json_set_int(facts, "ending", ending);
 	json_t *reply = link_ask(worker, "end", facts, &err);
 	if (!reply)
-		log_line("%s: %s", worker->pipeline->name, instar_buffer_text(&reason));
+		log_line(LEVEL_ERROR, worker->pipeline->name, "%s", instar_buffer_text(&reason));
 	json_decref(reply);
 	instar_buffer_free(&reason);
 }
@@ -78,21 +78,30 @@ static void take_signals(void)
 	sigaction(SIGHUP, &ignore, NULL);
 	sigaction(SIGPIPE, &ignore, NULL);
 	sigaction(SIGXFSZ, &ignore, NULL);
+}
+
+json_t *worker_take_setup(struct instar_error *err)
+{
+	FILE *file = fdopen(WORKER_SETUP_FD, "r");
+	json_t *setup = file ? json_loadf(file, 0, NULL) : NULL;
+
+	if (file)
+		fclose(file);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "instar");
+	/* The supervisor may have died before this process asked to die with it. */
+	if (setup && instar_json_int(setup, "supervisor") == getppid())
+		return setup;
+	json_decref(setup);
+	instar_fail(err, INSTAR_HALT, "this process is only started by \"instar run\"");
+	return NULL;
 }
 
 static int read_setup(struct worker *worker, struct instar_error *err)
 {
-	FILE *file = fdopen(WORKER_SETUP_FD, "r");
-
-	if (file) {
-		worker->setup = json_loadf(file, 0, NULL);
-		fclose(file);
-	}
-	/* The supervisor may have died before this process asked to die with it. */
-	if (!worker->setup || instar_json_int(worker->setup, "supervisor") != getppid())
-		return instar_fail(err, INSTAR_HALT, "a worker is only started by \"instar run\"");
+	worker->setup = worker_take_setup(err);
+	if (!worker->setup)
+		return -1;
 	worker->pipeline = config_pipeline_from_json(&worker->arena, json_object_get(worker->setup, "pipeline"));
 	worker->journal_id = instar_json_text(worker->setup, "journal_id");
 	for (size_t i = 0; i < worker->pipeline->target_count; i++) {
@@ -128,7 +137,7 @@ int worker_main(void)
 	if (is_linked)
 		rc = run(&worker);
 	else
-		log_line("%s", err.message);
+		log_line(LEVEL_ERROR, NULL, "%s", err.message);
 	link_close(&worker);
 	json_decref(worker.setup);
 	instar_arena_free(&worker.arena);

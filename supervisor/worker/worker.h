@@ -23,6 +23,8 @@ struct worker {
 
 /* worker.c */
 int worker_main(void); /* returns the exit status */
+/* Reads what spawn_self() was given, and has this process die with the supervisor. NULL on failure. */
+json_t *worker_take_setup(struct instar_error *err);
 bool worker_must_stop(void);
 /* Sleeps until a broadcast comes, one of the descriptors is readable, a signal arrives or the time is up. */
 void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds);
@@ -51,6 +53,8 @@ struct table_version {
 
 struct table_version *catalog_version(const json_t *table, uint64_t change_id); /* NULL for NULL */
 void catalog_version_free(struct table_version *version);
+/* Takes what history_catalog() gives. Returns the last table's id, or 0. */
+uint64_t catalog_add_page(struct catalog *catalog, const json_t *entries, bool keeps_reader_data);
 int catalog_load(struct catalog *catalog, struct worker *worker, uint64_t change_id, struct instar_error *err);
 const struct instar_table *catalog_table(const struct catalog *catalog, uint64_t id);
 const struct instar_table *catalog_table_at(const struct catalog *catalog, size_t index);

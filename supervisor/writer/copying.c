@@ -54,8 +54,9 @@ static int start_again(struct writer *writer, const struct bound_table *bound, s
 {
 	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
 
-	log_line("%s: target %s: a chunk of %s is gone or damaged; the table is copied again",
-		writer->worker->pipeline->name, writer->config->name, draft->source_name);
+	log_line(LEVEL_INFO, writer->worker->pipeline->name,
+		"target %s: a chunk of %s is gone or damaged; the table is copied again", writer->config->name,
+		draft->source_name);
 	if (draft->table.tracks_keys && run_step(writer, INSTAR_FORGET_KEYS, &draft->table, err) < 0)
 		return -1;
 	instar_binding_require(draft, draft->need);

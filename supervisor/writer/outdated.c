@@ -97,8 +97,9 @@ int outdated_report(struct writer *writer, const struct bound_table *bound, cons
 		return failure_blame(source->id, err);
 	if (need <= draft->need)
 		return 0;
-	log_line("%s: target %s: cannot follow a cascade to %s; the table is copied again",
-		writer->worker->pipeline->name, writer->config->name, draft->source_name);
+	log_line(LEVEL_INFO, writer->worker->pipeline->name,
+		"target %s: cannot follow a cascade to %s; the table is copied again", writer->config->name,
+		draft->source_name);
 	if (progress_part_rows_from_ddl(writer, err) < 0)
 		return -1;
 	int rc = need == INSTAR_NEED_ROWS ? require_rows(writer, source, err)

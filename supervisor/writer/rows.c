@@ -1,5 +1,5 @@
 /* rows.c - put a source's row into the shape of its target table, as the write mode says */
-#include "writer/writer.h"
+#include "writer/projection.h"
 
 #include <instar/value.h>
 
@@ -23,17 +23,6 @@ int rows_write(struct writer *writer, const struct instar_target_table *table, c
 	progress_touch(writer);
 	return writer->plugin->write(
 		writer->target, table, &(struct instar_target_row){ *row, writer->origin, certain }, err);
-}
-
-static struct instar_value *project(
-	const struct bound_table *bound, const struct instar_value *image, struct instar_value *projected)
-{
-	if (!image)
-		return NULL;
-	for (size_t i = 0; i < bound->shape->column_count; i++)
-		projected[i] =
-			bound->shape->columns[i].role == INSTAR_FOLLOWING ? image[bound->positions[i]] : unchanged;
-	return projected;
 }
 
 static void set_mark(const struct instar_target_table *table, struct instar_value *image, enum instar_column_role role,
@@ -168,12 +157,17 @@ static int write_projected(struct writer *writer, struct bound_table *bound, con
 {
 	const struct instar_binding *binding = bound->binding;
 	const struct instar_target_table *table = bound->shape;
-	struct instar_value *before = project(bound, source_row->before, room);
-	struct instar_value *after = project(bound, source_row->after, room + table->column_count);
-	struct instar_row row = { source_row->op, before, after };
 	bool is_backfill = in_chunk && binding->need == INSTAR_NEED_COLUMNS;
+	struct projected_row projected;
 
-	int wanted = bound->limits ? bad_values_screen(writer, bound, &row, before, after, err) : 1;
+	int wanted = projection_of_row(writer, bound, source_row, room, &projected, err);
+	if (wanted <= 0)
+		return wanted;
+	struct instar_value *before = projected.before;
+	struct instar_value *after = projected.after;
+	struct instar_row row = { projected.op, before, after };
+
+	wanted = bound->limits ? bad_values_screen(writer, bound, &row, before, after, err) : 1;
 	if (wanted <= 0)
 		return wanted;
 	if (is_backfill && row.after)

@@ -34,6 +34,20 @@ struct instar_settings {
 };
 
 const char *instar_setting(const struct instar_settings *settings, const char *name); /* NULL if unset */
+/* The password in the file that the setting `password_file` names, read anew each time; NULL if that is unset. */
+int instar_setting_password(const struct instar_settings *settings, struct instar_arena *arena, const char **password,
+	struct instar_error *err);
+
+enum instar_finding_kind {
+	INSTAR_FINDING_CHANGE,  /* what `instar run` would change on the server */
+	INSTAR_FINDING_WARNING, /* it would run, at a risk */
+	INSTAR_FINDING_PROBLEM, /* it would not run */
+};
+
+/* Takes what `instar check` is to print. `text` is a sentence; `fix` is a sentence or a statement, or NULL. */
+struct instar_findings {
+	void (*add)(struct instar_findings *findings, enum instar_finding_kind kind, const char *text, const char *fix);
+};
 
 struct instar_plugin {
 	uint32_t size;

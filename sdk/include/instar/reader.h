@@ -85,6 +85,26 @@ enum instar_chunk_outcome {
 	INSTAR_CHUNK_MOVED, /* the table is no longer as described: to be tried again once the stream has caught up */
 };
 
+/* Estimates from the source's statistics; -1 where there is none. */
+struct instar_table_size {
+	int64_t rows;
+	int64_t bytes;
+};
+
+/* A migration that is to be judged and not run. */
+struct instar_rehearsal {
+	uint32_t size;
+	const char *script; /* UTF-8, with no byte order mark */
+	/* Only table(), table_at(), selects() and change(), which needs no begin(). The host starts with no tables:
+	 * before the first statement, the reader reports today's as discovered. Ids hold for this rehearsal alone. */
+	const struct instar_host *host;
+
+	/* The changes and doubts that follow are this statement's. Lines count from 1. */
+	void (*statement)(struct instar_stream *stream, size_t line, const char *text);
+	/* What it would do to tables cannot be told, or the source would refuse it. `reason` is a sentence. */
+	void (*doubt)(struct instar_stream *stream, const char *reason);
+};
+
 struct instar_reader {
 	uint32_t size;
 	const struct instar_setting *settings;
@@ -125,6 +145,31 @@ struct instar_reader {
 		const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
 
 	bool stays_in_default_namespace; /* unless `tables` names another */
+
+	/* The rest is optional. */
+
+	/* Bytes of log that the source keeps for this reader, as tend() last found; -1 if that is not known. */
+	int64_t (*log_held)(struct instar_source *source);
+	/* Cheap, and waits for no lock. Finds the table by its name. */
+	int (*measure)(struct instar_copier *copier, const struct instar_table *table, struct instar_table_size *size,
+		struct instar_error *err);
+
+	/* These run in a process of their own, whether or not a reader is open elsewhere. They get no token, and no
+	 * journal_id if the pipeline has never run. */
+
+	/* Reports every missing setting and privilege, and what open() would change. Changes nothing. */
+	int (*examine)(const struct instar_source_options *options, struct instar_findings *findings,
+		struct instar_error *err);
+	/* Reports the changes that the script would make. Leaves nothing behind, and blocks nobody. */
+	int (*rehearse)(const struct instar_source_options *options, const struct instar_rehearsal *rehearsal,
+		struct instar_error *err);
+	/* The sequences or auto-increment counters that feed these tables, as text for a writer of the same engine. */
+	int (*read_counters)(const struct instar_source_options *options, const struct instar_table *const *tables,
+		size_t table_count, struct instar_buffer *counters, struct instar_error *err);
+	/* Takes back what open() has made and no other pipeline uses, each reported as a change. The reader has ended.
+	 * Safe to repeat. */
+	int (*remove)(const struct instar_source_options *options, struct instar_findings *findings,
+		struct instar_error *err);
 };
 
 #endif

@@ -55,6 +55,9 @@ struct instar_target_options {
 	const struct instar_settings *settings;
 	const char *pipeline;
 	const char *target;
+	/* Beside the pipeline's writer, or before its first start: open() creates, locks, mends and fences off nothing.
+	 * The host calls nothing that writes, but for raise_counters(). */
+	bool observes;
 };
 
 /* The host's notes, such as the checkpoint, which a target keeps with the rows and does not read. */
@@ -139,6 +142,12 @@ struct instar_writer {
 	 * same type stay as they are. Pure. */
 	void (*fit_row)(struct instar_arena *arena, const char *engine, const struct instar_target_table *from,
 		struct instar_target_table *table);
+	/* Of a target that observes: reports every missing setting and privilege. */
+	int (*examine)(struct instar_target *target, struct instar_findings *findings, struct instar_error *err);
+	/* Of a target that observes, while its writer rests: takes a like engine's read_counters(), so that rows which
+	 * are inserted here from now on get new numbers. Lowers none, and commits. */
+	int (*raise_counters)(struct instar_target *target, const char *counters,
+		const struct instar_target_table *const *tables, size_t table_count, struct instar_error *err);
 };
 
 #endif

@@ -1,0 +1,58 @@
+/* password.c - read the file that the setting `password_file` names */
+#include <instar/plugin.h>
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+enum {
+	LONGEST_FILE = 16384
+};
+
+static int read_file(const char *path, char *text, size_t *length, struct instar_error *err)
+{
+	FILE *file = fopen(path, "re");
+	struct stat status;
+	int rc = 0;
+
+	*length = file ? fread(text, 1, LONGEST_FILE + 1, file) : 0;
+	if (!file || ferror(file) || fstat(fileno(file), &status) < 0) {
+		rc = instar_fail_errno(err, "cannot read password_file %s", path);
+	} else if (status.st_mode & S_IRWXO) {
+		instar_fail(err, INSTAR_RETRY, "password_file %s is open to every user", path);
+		rc = instar_hint(err, "Run: chmod o= %s", path);
+	}
+	if (file)
+		fclose(file);
+	return rc;
+}
+
+int instar_setting_password(const struct instar_settings *settings, struct instar_arena *arena, const char **password,
+	struct instar_error *err)
+{
+	const char *path = instar_setting(settings, "password_file");
+	size_t length;
+
+	*password = NULL;
+	if (!path)
+		return 0;
+	char *text = INSTAR_NEW(arena, char, LONGEST_FILE + 2);
+	if (read_file(path, text, &length, err) < 0)
+		return -1;
+	if (length > LONGEST_FILE)
+		return instar_fail(err, INSTAR_RETRY, "password_file %s is larger than 16kB", path);
+	if (strlen(text) != length)
+		return instar_fail(err, INSTAR_RETRY, "password_file %s has a NUL byte: save it as UTF-8", path);
+
+	/* Spaces may be part of a password; line ends are not. */
+	while (length && (text[length - 1] == '\n' || text[length - 1] == '\r'))
+		text[--length] = '\0';
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		text += strlen(BYTE_ORDER_MARK);
+	if (!text[0] || strpbrk(text, "\r\n"))
+		return instar_fail(err, INSTAR_RETRY, "password_file %s must hold one line: the password", path);
+	*password = text;
+	return 0;
+}

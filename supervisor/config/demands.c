@@ -1,0 +1,16 @@
+/* demands.c - what a pipeline's targets ask of its source */
+#include "config/config.h"
+
+bool config_needs_whole_rows(const struct pipeline_config *config)
+{
+	bool needs = !config->source.snapshot;
+
+	for (size_t i = 0; i < config->target_count; i++) {
+		const struct target_config *target = &config->targets[i];
+
+		needs |= target->is_log || target->rules.write_mode != INSTAR_UPSERT ||
+			target->rules.evolution == INSTAR_BASIC || target->rules.evolution == INSTAR_ARCHIVE ||
+			target->on_bad_value == BAD_VALUE_SET_ASIDE;
+	}
+	return needs;
+}
