@@ -26,7 +26,7 @@ static const char session_settings[] =
 	" lc_messages = 'en_US'";
 static const char mariadb_settings[] = "SET max_statement_time = 0, idle_transaction_timeout = 0,"
 				       " idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0";
-static const char mysql_settings[] = "SET max_execution_time = 0";
+static const char mysql_settings[] = "SET max_execution_time = 0, information_schema_stats_expiry = 0";
 
 static bool lacks_privilege(unsigned int code)
 {
@@ -154,6 +154,26 @@ void server_put_text(struct instar_buffer *sql, const char *text, size_t length)
 	}
 	*out++ = '\'';
 	sql->length += (size_t)(out - start);
+}
+
+const char *server_text(struct instar_arena *arena, const char *text)
+{
+	struct instar_buffer sql = { 0 };
+
+	server_put_text(&sql, text, strlen(text));
+	const char *literal = instar_arena_bytes(arena, sql.data, sql.length);
+	instar_buffer_free(&sql);
+	return literal;
+}
+
+const char *server_name(struct instar_arena *arena, const char *database, const char *name)
+{
+	struct instar_buffer sql = { 0 };
+
+	server_put_name(&sql, database, name);
+	const char *quoted = instar_arena_bytes(arena, sql.data, sql.length);
+	instar_buffer_free(&sql);
+	return quoted;
 }
 
 static void set_options(MYSQL *mysql, const struct url *url, enum server_use use)

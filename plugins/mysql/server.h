@@ -55,5 +55,7 @@ uint32_t server_version_number(const char *text);
 
 void server_put_name(struct instar_buffer *sql, const char *database, const char *name);
 void server_put_text(struct instar_buffer *sql, const char *text, size_t length); /* as a string literal */
+const char *server_name(struct instar_arena *arena, const char *database, const char *name);
+const char *server_text(struct instar_arena *arena, const char *text);
 
 #endif

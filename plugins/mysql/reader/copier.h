@@ -28,6 +28,10 @@ int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_re
 	struct instar_buffer *snapshot, struct instar_error *err);
 void copier_close(struct instar_copier *copier);
 
+/* measure.c */
+int measure_table(struct instar_copier *copier, const struct instar_table *table, struct instar_table_size *size,
+	struct instar_error *err);
+
 /* snapshot.c */
 /* Makes the next SELECT see all up to `place`; and where that matters, nothing later. Returns the outcome. */
 int snapshot_take(struct instar_copier *copier, const struct instar_chunk_request *request, struct place *place,

@@ -108,6 +108,7 @@ static void close_source(struct instar_source *source)
 	instar_map_free(&source->recopied);
 	instar_buffer_free(&source->token_text);
 	instar_buffer_free(&source->inflated);
+	instar_arena_free(&source->backlog.arena);
 	instar_arena_free(&source->arena);
 	free(source);
 }
@@ -189,7 +190,9 @@ static int descriptor(struct instar_source *source)
 
 static int tend(struct instar_source *source, struct instar_error *err)
 {
-	return requirements_tend(source, err) < 0 || survey_tend(source, err) < 0 ? -1 : marker_send(source, err);
+	if (requirements_tend(source, err) < 0 || backlog_tend(source, err) < 0 || survey_tend(source, err) < 0)
+		return -1;
+	return marker_send(source, err);
 }
 
 /* The server frees its log by age, whoever still needs it. */
@@ -227,4 +230,6 @@ const struct instar_reader binlog_reader = {
 	.doubt = survey_doubt,
 	.setup_script = setup_script,
 	.stays_in_default_namespace = true,
+	.log_held = backlog_size,
+	.measure = measure_table,
 };

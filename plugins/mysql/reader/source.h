@@ -117,6 +117,12 @@ struct marker {
 	uint64_t survey; /* that must be completed first; 0 until it is asked for */
 };
 
+struct backlog {
+	struct instar_arena arena;
+	struct server_rows files; /* of the log, with their sizes */
+	int64_t listed_at;
+};
+
 struct instar_source {
 	struct instar_host host;
 	struct instar_arena arena;
@@ -161,6 +167,7 @@ struct instar_source {
 	uint64_t mapped_revision;
 	bool has_told_of_images;
 
+	struct backlog backlog;
 	struct survey survey;
 	struct marker wanted_marker;
 	struct marker sent_marker;
@@ -262,6 +269,10 @@ int inspect_server(struct instar_source *source, struct instar_error *err);
 /* adopt.c */
 /* Between transactions: takes in the findings, if the stream has come far enough. */
 int adopt_findings(struct instar_source *source, struct instar_error *err);
+
+/* backlog.c */
+int backlog_tend(struct instar_source *source, struct instar_error *err);
+int64_t backlog_size(struct instar_source *source);
 
 /* marker.c */
 void marker_request(struct instar_source *source, uint64_t nonce, bool thorough);

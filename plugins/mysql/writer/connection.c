@@ -125,7 +125,8 @@ int target_connect(
 	if (server_connect(options->settings, SERVER_PLAIN, &connection->server, err) < 0 ||
 		server_execute(&connection->server, writer_settings, err) < 0 ||
 		ask_number(connection, "SELECT @@max_allowed_packet", &largest_packet, err) < 0 ||
-		learn_collations(connection, err) < 0 || take_over(connection, options, err) < 0) {
+		learn_collations(connection, err) < 0 ||
+		(!options->observes && take_over(connection, options, err) < 0)) {
 		target_disconnect(connection);
 		return -1;
 	}

@@ -24,7 +24,7 @@ struct instar_sql_connection {
 	struct instar_buffer sql;
 };
 
-/* connection.c: it has ended any earlier writer's session once it is open */
+/* connection.c: unless it observes, it has ended any earlier writer's session once it is open */
 int target_connect(const struct instar_target_options *options, struct instar_sql_connection **connection,
 	struct instar_error *err);
 void target_disconnect(struct instar_sql_connection *connection);
