@@ -51,6 +51,12 @@ void copier_close(struct instar_copier *copier)
 	free(copier);
 }
 
+int copier_measure(struct instar_copier *copier, const struct instar_table *table, struct instar_table_size *size,
+	struct instar_error *err)
+{
+	return measure_table(copier->server, table, size, err);
+}
+
 /* What other roles' sessions are doing may be hidden. But the only long part of a commit is the wait for a standby,
  * and that is over once a later commit's is. */
 static int outwait_hidden(struct instar_copier *copier, struct instar_error *err)

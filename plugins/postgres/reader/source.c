@@ -12,6 +12,7 @@
 enum {
 	TOKEN_FORMAT = 1,
 	STATUS_INTERVAL_MS = 1000,
+	WEIGHING_INTERVAL_MS = 2000,
 };
 
 int64_t source_clock(void)
@@ -117,6 +118,7 @@ static int open_source(const struct instar_source_options *options, const struct
 
 	source->host = *host;
 	source->changes = 1;
+	source->log_held = -1;
 	source->needs_survey = true;
 	if (options->token && restore(source, options->token, err) < 0)
 		goto failed;
@@ -138,9 +140,31 @@ static int descriptor(struct instar_source *source)
 	return PQsocket(source->stream);
 }
 
+static int weigh_slot(struct instar_source *source, struct instar_error *err)
+{
+	PGresult *result = pg_query(source->control,
+		"SELECT coalesce(max(pg_current_wal_lsn() - restart_lsn), -1) FROM pg_replication_slots "
+		"WHERE slot_name = $1",
+		PG_PARAMETERS(source->slot), err);
+
+	if (!result)
+		return -1;
+	source->log_held = strtoll(PQgetvalue(result, 0, 0), NULL, 10);
+	source->next_weighing = source_clock() + WEIGHING_INTERVAL_MS;
+	PQclear(result);
+	return 0;
+}
+
+static int64_t log_held(struct instar_source *source)
+{
+	return source->log_held;
+}
+
 static int tend(struct instar_source *source, struct instar_error *err)
 {
 	if (source_clock() - source->last_status >= STATUS_INTERVAL_MS && stream_send_status(source, err) < 0)
+		return -1;
+	if (source_clock() >= source->next_weighing && weigh_slot(source, err) < 0)
 		return -1;
 	return refresh_tend(source, err);
 }
@@ -178,4 +202,6 @@ const struct instar_reader postgres_reader = {
 	.snapshot_sees = copier_snapshot_sees,
 	.doubt = refresh_doubt,
 	.setup_script = setup_script,
+	.log_held = log_held,
+	.measure = copier_measure,
 };

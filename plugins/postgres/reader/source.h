@@ -72,6 +72,8 @@ struct instar_source {
 	char *trigger_stamp; /* changes whenever they are altered */
 	int64_t next_inspection;
 	bool needs_inspection;
+	int64_t log_held; /* bytes of WAL that the slot keeps */
+	int64_t next_weighing;
 
 	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
 	uint64_t confirmed;
@@ -207,10 +209,16 @@ void refresh_lose_rows(struct instar_source *source, uint64_t oid);
 bool refresh_is_idle(const struct instar_source *source);
 int refresh_tend(struct instar_source *source, struct instar_error *err);
 
+/* measure.c */
+int measure_table(
+	PGconn *server, const struct instar_table *table, struct instar_table_size *size, struct instar_error *err);
+
 /* copier.c */
 int copier_open(const struct instar_settings *settings, struct instar_copier **copier, struct instar_error *err);
 int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_request *request,
 	struct instar_buffer *snapshot, struct instar_error *err);
+int copier_measure(struct instar_copier *copier, const struct instar_table *table, struct instar_table_size *size,
+	struct instar_error *err);
 void copier_close(struct instar_copier *copier);
 bool copier_snapshot_sees(const char *snapshot, const struct instar_origin *origin);
 
