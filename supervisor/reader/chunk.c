@@ -47,7 +47,20 @@ static int take_row(struct instar_chunk *chunk, const struct instar_value *value
 
 	if (chunk->rows + 1 == chunk->request.row_limit)
 		chunk->last_key = chunk_key_of(table, values);
+	atomic_store_explicit(&chunk->rows_read, chunk->rows + 1, memory_order_relaxed);
 	return chunk_add_row(chunk, &(struct instar_row){ .op = INSTAR_READ, .after = values }, err);
+}
+
+/* A copy can do without an estimate; trouble that matters will meet the chunk too. */
+static void measure(struct instar_chunk *chunk)
+{
+	const struct instar_reader *plugin = chunk->reader->plugin;
+	struct instar_table_size size;
+	struct instar_error ignored;
+
+	if (chunk->measures && plugin->measure &&
+		plugin->measure(chunk->copier, chunk->request.table, &size, &ignored) == 0)
+		atomic_store(&chunk->estimate, size.rows);
 }
 
 static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
@@ -61,6 +74,7 @@ static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
 	if (batch_file_open(&chunk->file, chunk->path, O_RDWR | O_CREAT | O_TRUNC, err) < 0)
 		return -1;
 	instar_batch_start(&chunk->batch);
+	measure(chunk);
 	int outcome = plugin->read_chunk(chunk->copier, &chunk->request, &chunk->snapshot, err);
 	if (outcome != INSTAR_CHUNK_READ || !chunk->rows)
 		return outcome;
@@ -142,7 +156,10 @@ int chunk_start(struct instar_chunk *chunk, const struct copy *copy, struct inst
 		.row = take_row,
 	};
 	choose_rows(chunk, copy);
+	chunk->measures = !copy->is_measured;
 	chunk->in_use = true;
+	atomic_store(&chunk->rows_read, 0);
+	atomic_store(&chunk->estimate, copy->estimate);
 	atomic_store(&chunk->is_read, false);
 	int code = pthread_create(&chunk->thread, NULL, run_thread, chunk);
 	chunk->is_reading = code == 0;

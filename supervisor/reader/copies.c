@@ -1,6 +1,8 @@
 /* copies.c - the running copies, and what the stream's rows, changes and markers do to them */
 #include "reader/reader.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -19,6 +21,8 @@ struct copy *copies_add(struct copies *copies, uint64_t table_id, uint64_t id)
 	copy->table_id = table_id;
 	copy->id = id;
 	copy->rereads = json_array();
+	copy->began_at = clock_wall();
+	copy->estimate = -1;
 	copy->row_limit = FIRST_CHUNK_ROWS < copies->most_rows ? FIRST_CHUNK_ROWS : copies->most_rows;
 	instar_map_put(&copies->running, table_id, copy);
 	return copy;
@@ -47,6 +51,7 @@ void copies_make_whole(struct copy *copy)
 	copy->rescans = false;
 	copy->is_exact = true;
 	copy->is_whole = true;
+	copy->rows = 0;
 }
 
 void copies_drop(struct copies *copies, struct copy *copy)
@@ -71,6 +76,8 @@ json_t *copies_to_json(const struct copies *copies)
 		instar_json_set_flag(json, "scanned", copy->scanned);
 		instar_json_set_flag(json, "rescans", copy->rescans);
 		instar_json_set_flag(json, "whole", copy->is_whole);
+		instar_json_set_id(json, "rows", copy->rows);
+		instar_json_set_int(json, "began_at", copy->began_at);
 		json_array_append_new(list, json);
 	}
 	return list;
@@ -97,6 +104,8 @@ int copies_open(struct instar_stream *reader, const json_t *running, struct inst
 		copy->rescans = instar_json_flag(json, "rescans");
 		copy->is_whole = instar_json_flag(json, "whole");
 		copy->is_exact = copy->is_whole;
+		copy->rows = instar_json_id(json, "rows");
+		copy->began_at = instar_json_int(json, "began_at");
 		json_array_extend(copy->rereads, json_object_get(json, "rereads"));
 	}
 	return chunk_files_recover(reader, err);
@@ -220,11 +229,13 @@ static void advance(struct copy *copy)
 		json_decref(copy->cursor);
 		copy->cursor = json_incref(chunk->last_key);
 		copy->scanned = !chunk->last_key;
+		copy->rows += atomic_load(&chunk->rows_read);
 	}
 	if (copy->scanned && copy->rescans) {
 		json_array_clear(copy->rereads);
 		copy->scanned = false;
 		copy->rescans = false;
+		copy->rows = 0;
 	}
 }
 

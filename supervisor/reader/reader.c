@@ -77,6 +77,7 @@ static int report(struct instar_stream *reader, struct instar_error *err)
 		instar_json_set_int(facts, "log_held", reader->plugin->log_held(reader->source));
 	instar_json_set_text(facts, "position", out->last.origin.position);
 	instar_json_set_text(facts, "notice", reader->notice);
+	json_object_set_new(facts, "copies", meter_copies(reader));
 	json_t *orders = link_ask(reader->worker, "reader", facts, err);
 	if (!orders)
 		return -1;

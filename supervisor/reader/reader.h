@@ -58,12 +58,15 @@ struct instar_chunk {
 	bool in_use;
 	bool is_reading;
 	atomic_bool is_read;
+	atomic_uint_fast64_t rows_read; /* so far, for reports */
+	atomic_int_fast64_t estimate;   /* of the table's rows, once `measures` has found one; else -1 */
 	char path[CHUNK_PATH_SIZE];
 
 	/* The thread's own, until `is_read`. */
 	struct table_version *version;
 	struct instar_arena arena;
 	struct instar_chunk_request request;
+	bool measures;
 	struct batch_file file;
 	struct instar_buffer batch;
 	uint64_t rows;
@@ -82,6 +85,11 @@ struct copy {
 	bool rescans;    /* too many did */
 	bool is_exact;   /* it has met a cascade, so its snapshots must tell exactly what they see */
 	bool is_whole;   /* it is one chunk, which misses no event */
+	uint64_t rows;   /* up to the cursor */
+	int64_t began_at;
+
+	bool is_measured;
+	int64_t estimate; /* of the table's rows, or -1 */
 
 	struct window window;
 	bool is_settled; /* the window holds all that a snapshot could miss */
@@ -201,6 +209,9 @@ int chunk_files_recover(struct instar_stream *reader, struct instar_error *err);
 int chunk_files_keep(struct instar_stream *reader, struct instar_chunk *chunk, struct instar_error *err);
 void chunk_files_trim(struct instar_stream *reader);
 bool chunk_files_have_room(const struct instar_stream *reader, uint64_t leader);
+
+/* meter.c */
+json_t *meter_copies(struct instar_stream *reader); /* how far each has come */
 
 /* window.c */
 int window_add(struct window *window, const char *pipeline, const struct instar_origin *origin,

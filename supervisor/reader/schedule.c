@@ -57,6 +57,8 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 			reader->plugin->doubt(reader->source, copy->table_id);
 	} else if (chunk->outcome == INSTAR_CHUNK_READ) {
 		copy->is_settled = true;
+		copy->is_measured = true;
+		copy->estimate = atomic_load(&chunk->estimate);
 	} else {
 		if (chunk->outcome == INSTAR_CHUNK_MOVED && reader->plugin->doubt)
 			reader->plugin->doubt(reader->source, copy->table_id);
