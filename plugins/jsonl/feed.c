@@ -194,7 +194,11 @@ int feed_open(struct feed *feed, struct instar_arena *arena, const char *path,
 		.pending.file = { instar_arena_printf(arena, "%s.instar-pending", path), -1 },
 		.state.path = instar_arena_printf(arena, "%s.instar-state", path),
 	};
-	if (check_path(feed, err) < 0 || pending_open(&feed->pending, err) < 0)
+	if (check_path(feed, err) < 0)
+		return -1;
+	if (owner->observes)
+		return state_observe(&feed->state, owner, &feed->last, err);
+	if (pending_open(&feed->pending, err) < 0)
 		return -1;
 	if (state_open(&feed->state, owner, &feed->last, err) < 0 || file_open(&feed->file, err) < 0)
 		return -1;

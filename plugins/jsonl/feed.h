@@ -12,7 +12,7 @@ struct feed {
 	struct batch last; /* the file ends where this does */
 };
 
-/* The paths live in `arena`. Call feed_close() after a failure too. */
+/* The paths live in `arena`. Call feed_close() after a failure too. An observer opens the state alone. */
 int feed_open(struct feed *feed, struct instar_arena *arena, const char *path,
 	const struct instar_target_options *owner, struct instar_error *err);
 void feed_close(struct feed *feed);

@@ -2,6 +2,8 @@
 #include "feed.h"
 #include "format.h"
 
+#include <instar/files.h>
+
 #include <stdlib.h>
 
 struct instar_target {
@@ -88,6 +90,13 @@ static int jsonl_flush(struct instar_target *target, struct instar_error *err)
 	return feed_flush(&target->feed, err);
 }
 
+static int jsonl_examine(struct instar_target *target, struct instar_findings *findings, struct instar_error *err)
+{
+	(void)err;
+	instar_examine_file(target->feed.file.path, findings);
+	return 0;
+}
+
 static const char *const format_names[] = { "instar", "debezium", NULL };
 
 static const struct instar_setting settings[] = {
@@ -115,6 +124,7 @@ static const struct instar_writer writer = {
 	.write = jsonl_write,
 	.flush = jsonl_flush,
 	.announce = jsonl_announce,
+	.examine = jsonl_examine,
 };
 
 const struct instar_plugin instar_plugin = {

@@ -1,20 +1,23 @@
 /* state.c - keep a feed's state in the SQLite file PATH.instar-state
  *
- * The caller holds the feed's lock, so this is the only connection. */
+ * Only the holder of the feed's lock writes to it. Observers may read it meanwhile. */
 #include "state.h"
 
 #include "file.h"
 
+#include <errno.h>
+#include <unistd.h>
+
+#define BUSY_TIMEOUT_MS 10000
 #define LAYOUT_VERSION 1
 #define QUOTED(token) #token
 #define TEXT_OF(macro) QUOTED(macro)
 
 /* A commit then costs one sync. The checkpoint syncs one that a killed writer wrote and never synced, before
  * anything is done on the strength of it. */
-static const char setup_sql[] = "PRAGMA locking_mode = EXCLUSIVE;"
-				"PRAGMA journal_mode = WAL;"
+static const char setup_sql[] = "PRAGMA journal_mode = WAL;"
 				"PRAGMA synchronous = FULL;"
-				"PRAGMA wal_checkpoint";
+				"PRAGMA wal_checkpoint(FULL)";
 
 static const char layout_sql[] = "CREATE TABLE feed (pipeline TEXT NOT NULL, target TEXT NOT NULL,"
 				 " sequence INTEGER NOT NULL, size_before INTEGER NOT NULL, length INTEGER NOT NULL);"
@@ -146,26 +149,48 @@ static int create_file(const char *path, struct instar_error *err)
 	return rc;
 }
 
-int state_open(
-	struct state *state, const struct instar_target_options *owner, struct batch *last, struct instar_error *err)
+/* Returns the version of its layout, 0 if it has none yet. */
+static int open_database(struct state *state, const char *pragmas, struct instar_error *err)
 {
 	int version;
 
-	if (create_file(state->path, err) < 0)
-		return -1;
 	if (sqlite3_open_v2(state->path, &state->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
 		return fail(state, err);
-	if (run(state, setup_sql, err) < 0 || query_number(state, "PRAGMA user_version", &version, err) < 0)
+	sqlite3_busy_timeout(state->db, BUSY_TIMEOUT_MS);
+	if (run(state, pragmas, err) < 0 || query_number(state, "PRAGMA user_version", &version, err) < 0)
 		return -1;
+	if (version < 0)
+		return fail_damaged(state, "it is another program's", err);
 	if (version > LAYOUT_VERSION) {
 		instar_fail(err, INSTAR_HALT, "%s was written by a newer instar", state->path);
 		instar_detail(
 			err, "Its layout is version %d, and this instar reads version %d.", version, LAYOUT_VERSION);
 		return instar_hint(err, "Run the newer release again.");
 	}
-	if (!version && create_layout(state, owner, err) < 0)
+	return version;
+}
+
+int state_open(
+	struct state *state, const struct instar_target_options *owner, struct batch *last, struct instar_error *err)
+{
+	if (create_file(state->path, err) < 0)
+		return -1;
+	int version = open_database(state, setup_sql, err);
+	if (version < 0 || (!version && create_layout(state, owner, err) < 0))
 		return -1;
 	return read_feed(state, owner, last, err);
+}
+
+int state_observe(
+	struct state *state, const struct instar_target_options *owner, struct batch *last, struct instar_error *err)
+{
+	if (access(state->path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return 0;
+	int version = open_database(state, "PRAGMA query_only = ON", err);
+	if (version > 0)
+		return read_feed(state, owner, last, err);
+	state_close(state);
+	return version;
 }
 
 void state_close(struct state *state)
@@ -185,17 +210,21 @@ bool state_is_at_its_path(const struct state *state)
 int state_load_notes(
 	struct state *state, struct instar_arena *arena, struct instar_notes *notes, struct instar_error *err)
 {
-	int count;
+	*notes = (struct instar_notes){ 0 };
+	if (!state->db)
+		return 0;
 
-	if (query_number(state, "SELECT count(*) FROM note", &count, err) < 0)
-		return -1;
-
-	sqlite3_stmt *row = prepare(state, "SELECT name, value FROM note ORDER BY name", err);
+	/* In one statement, since an observer's writer may commit between two. */
+	sqlite3_stmt *row = prepare(state, "SELECT name, value, count(*) OVER () FROM note ORDER BY name", err);
 	if (!row)
 		return -1;
-	notes->names = INSTAR_NEW(arena, const char *, (size_t)count);
-	notes->values = INSTAR_NEW(arena, const char *, (size_t)count);
-	for (notes->count = 0; notes->count < (size_t)count && sqlite3_step(row) == SQLITE_ROW; notes->count++) {
+	for (; sqlite3_step(row) == SQLITE_ROW; notes->count++) {
+		if (!notes->count) {
+			size_t count = (size_t)sqlite3_column_int64(row, 2);
+
+			notes->names = INSTAR_NEW(arena, const char *, count);
+			notes->values = INSTAR_NEW(arena, const char *, count);
+		}
 		notes->names[notes->count] = instar_arena_text(arena, text_at(row, 0));
 		notes->values[notes->count] = instar_arena_text(arena, text_at(row, 1));
 	}

@@ -20,6 +20,9 @@ struct state {
 /* Creates the state if there is none, and halts if it is another target's. */
 int state_open(
 	struct state *state, const struct instar_target_options *owner, struct batch *last, struct instar_error *err);
+/* Like state_open(), to read only. Where there is no state yet, there are no notes. */
+int state_observe(
+	struct state *state, const struct instar_target_options *owner, struct batch *last, struct instar_error *err);
 void state_close(struct state *state); /* discards what was not committed */
 bool state_is_at_its_path(const struct state *state);
 

@@ -1,8 +1,10 @@
 /* connection.c - open an SQLite file and run statements on it */
 #include "sqlite.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	BUSY_TIMEOUT_MS = 10000
@@ -31,26 +33,44 @@ int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *e
 	return instar_fail(err, kind, "%s", sqlite3_errmsg(connection->db));
 }
 
-int sqlite_connect(const char *path, struct instar_sql_connection **opened, struct instar_error *err)
+static int open_database(struct instar_sql_connection *connection, bool observes)
+{
+	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+
+	if (!observes)
+		return sqlite3_open_v2(connection->path, &connection->db, flags | SQLITE_OPEN_CREATE, NULL);
+	/* A file that is not there yet has no tables. One that is opened read-only would keep a -wal beside it. */
+	if (access(connection->path, F_OK) < 0 && (errno == ENOENT || errno == ENOTDIR))
+		flags |= SQLITE_OPEN_MEMORY;
+	return sqlite3_open_v2(connection->path, &connection->db, flags, NULL);
+}
+
+int sqlite_connect(const char *path, bool observes, struct instar_sql_connection **opened, struct instar_error *err)
 {
 	/* WAL lets others read while a transaction is open. The legacy rename leaves their views alone in a rebuild. */
-	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF;"
-				      "PRAGMA legacy_alter_table = ON; PRAGMA cache_size = -8192;"
-				      "PRAGMA journal_size_limit = 67108864";
+	static const char to_write[] =
+		"PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = OFF;"
+		"PRAGMA legacy_alter_table = ON; PRAGMA cache_size = -8192;"
+		"PRAGMA journal_size_limit = 67108864";
+	static const char to_observe[] = "PRAGMA query_only = ON; PRAGMA schema_version";
 	struct instar_sql_connection *connection = instar_zalloc(sizeof(*connection));
-	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 
-	if (sqlite3_open_v2(path, &connection->db, flags, NULL) == SQLITE_OK &&
+	connection->path = instar_strdup(path);
+	if (open_database(connection, observes) == SQLITE_OK &&
 		sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS) == SQLITE_OK &&
 		/* Otherwise a quoted name that is no column would be taken for a string. */
 		sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
-		sqlite3_exec(connection->db, pragmas, NULL, NULL, NULL) == SQLITE_OK) {
+		sqlite3_exec(connection->db, observes ? to_observe : to_write, NULL, NULL, NULL) == SQLITE_OK) {
 		*opened = connection;
 		return 0;
 	}
 	sqlite_fail(connection, err);
 	instar_context(err, "cannot open %s", path);
-	instar_hint(err, "Its folder must exist, and both must be writable by the user that runs instar.");
+	if (err->kind == INSTAR_HALT)
+		instar_hint(err, "Set \"path\" to a sound SQLite database, or to a file that does not exist yet.");
+	else
+		instar_hint(
+			err, "It must be a file in a folder that exists, both writable by the user that runs instar.");
 	sqlite_disconnect(connection);
 	return -1;
 }
@@ -60,6 +80,7 @@ void sqlite_disconnect(struct instar_sql_connection *connection)
 	sqlite3_close(connection->db);
 	instar_map_free(&connection->stage_widths);
 	instar_buffer_free(&connection->value);
+	free(connection->path);
 	free(connection);
 }
 

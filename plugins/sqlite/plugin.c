@@ -1,6 +1,8 @@
 /* plugin.c - the sqlite connector: a dialect of the SQL engine */
 #include "sqlite.h"
 
+#include <instar/files.h>
+
 /* A column's affinity does the converting. */
 static void cast(
 	struct instar_buffer *sql, const char *expression, const struct instar_target_column *column, bool exactly)
@@ -49,9 +51,16 @@ static int open_target(
 {
 	struct instar_sql_connection *connection;
 
-	if (sqlite_connect(instar_setting(options->settings, "path"), &connection, err) < 0)
+	if (sqlite_connect(instar_setting(options->settings, "path"), options->observes, &connection, err) < 0)
 		return -1;
 	return instar_sql_open(&dialect, connection, options, target, err);
+}
+
+static int examine(struct instar_target *target, struct instar_findings *findings, struct instar_error *err)
+{
+	(void)err;
+	instar_examine_file(instar_sql_connection_of(target)->path, findings);
+	return 0;
 }
 
 static void render(const struct instar_plan *plan, struct instar_buffer *text)
@@ -78,6 +87,7 @@ static const struct instar_writer writer = {
 	.open = open_target,
 	.type_for = sqlite_type_for,
 	.render = render,
+	.examine = examine,
 	INSTAR_SQL_CALLBACKS,
 };
 

@@ -8,13 +8,15 @@
 
 struct instar_sql_connection {
 	sqlite3 *db;
+	char *path;
 	const struct instar_stage *stage; /* of the statement that is running */
 	struct instar_map stage_widths;   /* for which a virtual table exists */
 	struct instar_buffer value;
 };
 
 /* connection.c */
-int sqlite_connect(const char *path, struct instar_sql_connection **connection, struct instar_error *err);
+int sqlite_connect(
+	const char *path, bool observes, struct instar_sql_connection **connection, struct instar_error *err);
 void sqlite_disconnect(struct instar_sql_connection *connection);
 int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *err);
 int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
