@@ -22,7 +22,7 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-$(BUILD)/libinstar.a: $(call objects,sdk)
+$(BUILD)/libinstar.a: $(filter-out $(BUILD)/obj/sdk/example/%,$(call objects,sdk))
 	$(RM) $@
 	$(AR) rcs $@ $^
 
@@ -109,6 +109,9 @@ bench-source:
 	@etc/install-packages build bench
 	@$(MAKE) $(BUILD_QUIETLY) all
 	@t/bench/source-cost
+
+-include etc/install.mk
+-include sdk/install.mk
 
 clean:
 	$(RM) -r $(BUILD)

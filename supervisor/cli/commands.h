@@ -15,12 +15,13 @@ enum option {
 	OPTION_MIGRATION, /* --sql FILE */
 	OPTION_REPAIR,
 	OPTION_WATCH,
+	OPTION_READER,
 	OPTION_CONFIG,
 	OPTION_COUNT,
 };
 
 enum {
-	MOST_ARGUMENTS = 2
+	MOST_ARGUMENTS = 32
 };
 
 struct invocation {

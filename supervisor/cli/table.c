@@ -176,6 +176,7 @@ const struct option_entry option_table[OPTION_COUNT] = {
 	[OPTION_MIGRATION] = { "--sql", "FILE", "The migration to judge; - reads standard input." },
 	[OPTION_REPAIR] = { "--repair", NULL, "Mend the rows that differ." },
 	[OPTION_WATCH] = { "--watch", NULL, "Keep showing it, with rates and each copy's progress." },
+	[OPTION_READER] = { "--reader", NULL, "Try the plugin's reader, not its writer." },
 	[OPTION_CONFIG] = { "--config", "FILE",
 		"Or -c. The default is $INSTAR_CONFIG, ./instar.yaml, /etc/instar/instar.yaml." },
 };

@@ -116,11 +116,12 @@ struct instar_reader {
 
 	/* Delivers a bounded part of what has arrived, without waiting. Returns 1 if there may be more, else 0. */
 	int (*read)(struct instar_source *source, struct instar_error *err);
-	/* Becomes readable when read() has work; -1 if the source must be polled. */
+	/* Becomes readable when read() has work; -1 if the source must be polled. Optional. */
 	int (*descriptor)(struct instar_source *source);
-	/* Housekeeping. Called between reads and at least once a second, also while a full journal pauses them. */
+	/* Housekeeping. Called between reads and at least once a second, also while a full journal pauses them.
+	 * Optional. */
 	int (*tend)(struct instar_source *source, struct instar_error *err);
-	/* All up to this token is durable: the source may free its log. */
+	/* All up to this token is durable: the source may free its log. Optional. */
 	int (*confirm)(struct instar_source *source, const char *token, struct instar_error *err);
 	/* Has this nonce, or a later one, come back through marker(), after all that the source has committed. If
 	 * `thorough`, that includes schema changes which the reader would only find by looking. */

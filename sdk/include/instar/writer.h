@@ -70,6 +70,14 @@ struct instar_notes {
 /* Whether the column holds a present value of its `source_type`. */
 typedef bool (*instar_value_test)(const struct instar_target_column *column, const struct instar_value *value);
 
+/* Takes a log's events as it is read back. `table` has no namespace. */
+struct instar_recollection {
+	/* `image` is a JSON object of the row after the change, or before a delete, as instar_image_json() spells it.
+	 */
+	void (*row)(struct instar_recollection *recollection, const char *table, enum instar_op op, const char *image);
+	void (*change)(struct instar_recollection *recollection, const char *table);
+};
+
 struct instar_writer {
 	uint32_t size;
 	const struct instar_setting *settings;
@@ -148,6 +156,8 @@ struct instar_writer {
 	 * are inserted here from now on get new numbers. Lowers none, and commits. */
 	int (*raise_counters)(struct instar_target *target, const char *counters,
 		const struct instar_target_table *const *tables, size_t table_count, struct instar_error *err);
+	/* Of a log that observes: gives every committed event, in order. Only `instar conform` needs it. */
+	int (*recall)(struct instar_target *target, struct instar_recollection *recollection, struct instar_error *err);
 };
 
 #endif
