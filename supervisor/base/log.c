@@ -7,6 +7,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 void log_put_plain(struct instar_buffer *out, const char *text)
 {
@@ -57,4 +58,13 @@ void log_line(enum log_level level, const char *pipeline, const char *format, ..
 	/* One write, since every worker shares the descriptor. */
 	fwrite(line.data, 1, line.length, stderr);
 	instar_buffer_free(&line);
+}
+
+void log_forward(void)
+{
+}
+
+int log_descriptor_for_children(void)
+{
+	return STDERR_FILENO;
 }

@@ -14,6 +14,11 @@ enum log_level {
 /* `pipeline` is NULL for what concerns the whole service. */
 void log_line(enum log_level level, const char *pipeline, const char *format, ...) INSTAR_PRINTF(3);
 
+/* In a process that the service has started: from now on, its lines are for the service to pass on. */
+void log_forward(void);
+/* What such a process is to have as its stderr. */
+int log_descriptor_for_children(void);
+
 /* Appends text that came from elsewhere, with its line breaks and other control characters as spaces. */
 void log_put_plain(struct instar_buffer *out, const char *text);
 

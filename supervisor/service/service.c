@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/state_dir.h"
 #include "cli/exit.h"
+#include "service/notify.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -29,6 +30,23 @@ struct pipeline *service_pipeline(const struct service *service, const char *nam
 	return pipeline;
 }
 
+/* Such as "2 running, 1 halted". */
+static void notify_states(const struct service *service)
+{
+	size_t counts[STATE_STOPPED + 1] = { 0 };
+	struct instar_buffer line = { 0 };
+
+	for (const struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
+		counts[pipeline->logged_state]++;
+	for (enum state state = 0; state <= STATE_STOPPED; state++) {
+		if (counts[state])
+			instar_buffer_printf(&line, "%s%zu %s", line.length ? ", " : "Pipelines: ", counts[state],
+				policy_state_name(state));
+	}
+	notify_status(line.length ? instar_buffer_text(&line) : "No pipelines");
+	instar_buffer_free(&line);
+}
+
 void service_settle(struct service *service)
 {
 	for (struct pipeline **link = &service->pipelines; *link;) {
@@ -42,6 +60,7 @@ void service_settle(struct service *service)
 		pipeline_close(pipeline);
 	}
 	admin_settle(service->admin);
+	notify_states(service);
 	if (service->is_stopping && !service->pipelines)
 		ev_break(service->loop, EVBREAK_ALL);
 }
@@ -96,10 +115,8 @@ static int reconcile(struct service *service, const struct config *config, struc
 	return rc;
 }
 
-int service_reload(struct service *service, struct instar_error *err)
+static int reload(struct service *service, struct instar_error *err)
 {
-	if (service->is_stopping)
-		return instar_fail(err, INSTAR_RETRY, "the service is stopping");
 	struct config *config = config_load(service->config_path, err);
 	if (!config) {
 		err->kind = INSTAR_HALT;
@@ -114,6 +131,16 @@ int service_reload(struct service *service, struct instar_error *err)
 	return rc;
 }
 
+int service_reload(struct service *service, struct instar_error *err)
+{
+	if (service->is_stopping)
+		return instar_fail(err, INSTAR_RETRY, "the service is stopping");
+	notify_reloading();
+	int rc = reload(service, err);
+	notify_ready();
+	return rc;
+}
+
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
 	struct service *service = ev_userdata(loop);
@@ -122,6 +149,7 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 	(void)events;
 	if (watcher->signum != SIGHUP) {
 		service->is_stopping = true;
+		notify_stopping();
 		for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
 			hand_over(pipeline, json_null());
 	} else if (service_reload(service, &err) < 0) {
@@ -162,6 +190,7 @@ enum status service_run(const char *config_path)
 
 	signal(SIGPIPE, SIG_IGN);
 	ev_set_userdata(service.loop, &service);
+	notify_open(service.loop);
 	for (size_t i = 0; i < INSTAR_COUNT(handled); i++) {
 		ev_signal_init(&signals[i], on_signal, handled[i]);
 		ev_signal_start(service.loop, &signals[i]);
@@ -177,11 +206,13 @@ enum status service_run(const char *config_path)
 		log_line(
 			LEVEL_INFO, NULL, "instar " INSTAR_VERSION " started, with its state in %s", service.state_dir);
 		service_settle(&service);
+		notify_ready();
 		ev_run(service.loop, 0);
 		log_line(LEVEL_INFO, NULL, "stopped");
 	}
 	admin_close(service.admin);
 	control_close(&service);
+	notify_close(service.loop);
 	ev_loop_destroy(service.loop);
 	free(service.config_path);
 	free(service.state_dir);
