@@ -1,5 +1,5 @@
 /* schema.c - make versions of the tables that a plugin reports, and put them in the history and the stream */
-#include "reader/reader.h"
+#include "reader/schema.h"
 
 #include <string.h>
 
@@ -219,7 +219,7 @@ static int record(struct instar_stream *reader, const char *statement, json_t *e
 	return 0;
 }
 
-static int take_change(struct instar_stream *reader, const struct instar_change *change, bool by_configuration,
+json_t *schema_entries(struct instar_stream *reader, const struct instar_change *change, bool by_configuration,
 	struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
@@ -228,10 +228,22 @@ static int take_change(struct instar_stream *reader, const struct instar_change 
 
 	for (size_t i = 0; rc == 0 && i < change->table_count; i++)
 		rc = add_entry(reader, &arena, change, i, by_configuration, entries, err);
-	if (rc == 0 && json_array_size(entries))
+	instar_arena_free(&arena);
+	if (rc == 0)
+		return entries;
+	json_decref(entries);
+	return NULL;
+}
+
+static int take_change(struct instar_stream *reader, const struct instar_change *change, bool by_configuration,
+	struct instar_error *err)
+{
+	json_t *entries = schema_entries(reader, change, by_configuration, err);
+	int rc = entries ? 0 : -1;
+
+	if (json_array_size(entries))
 		rc = record(reader, change->statement, entries, err);
 	json_decref(entries);
-	instar_arena_free(&arena);
 	return rc;
 }
 

@@ -40,6 +40,8 @@ json_t *link_ask(struct worker *worker, const char *what, json_t *request, struc
 {
 	nng_msg *message;
 
+	if (worker->answer)
+		return worker->answer(worker, what, request, err);
 	instar_json_set_text(request, "ask", what);
 	instar_json_set_int(request, "pid", getpid());
 	int rc = sockets_send(worker->control, "", request, err);

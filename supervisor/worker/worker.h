@@ -19,6 +19,8 @@ struct worker {
 	nng_socket broadcasts;
 	size_t topic_length;
 	struct instar_map announced; /* recent schema changes as JSON, by id */
+	/* Answers link_ask() in place of a supervisor, as for `instar plan`; or NULL. */
+	json_t *(*answer)(struct worker *worker, const char *what, json_t *request, struct instar_error *err);
 };
 
 /* worker.c */

@@ -156,8 +156,7 @@ int startup_run(struct writer *writer, struct instar_error *err)
 		.target = writer->config->name,
 	};
 
-	if (inflow_open(&writer->in, worker->pipeline->name, err) < 0 ||
-		writer->plugin->open(&options, &writer->target, err) < 0)
+	if (writer->plugin->open(&options, &writer->target, err) < 0)
 		return -1;
 	if (writer->plugin->abilities_of)
 		worker->plugin.writer.abilities = writer->plugin->abilities_of(writer->target);

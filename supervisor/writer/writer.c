@@ -67,23 +67,30 @@ static int loop(struct writer *writer, struct instar_error *err)
 	return writer->in_transaction || !writer->is_started ? 0 : progress_commit(writer, err);
 }
 
+void writer_free(struct writer *writer)
+{
+	if (writer->target)
+		writer->plugin->close(writer->target);
+	tables_free(writer);
+	catalog_free(&writer->catalog);
+	instar_arena_free(&writer->scratch);
+	instar_arena_free(&writer->rejected_arena);
+	json_decref(writer->orders);
+	json_decref(writer->wants);
+	free(writer->values);
+}
+
 int writer_run(struct worker *worker)
 {
 	struct writer writer = { .worker = worker, .config = worker->target, .plugin = &worker->plugin.writer };
 	struct instar_error err;
-	int rc = startup_run(&writer, &err) < 0 ? -1 : loop(&writer, &err);
+	int rc = -1;
 
+	if (inflow_open(&writer.in, worker->pipeline->name, &err) == 0 && startup_run(&writer, &err) == 0)
+		rc = loop(&writer, &err);
 	if (rc < 0 && !worker_must_stop())
 		failure_report(&writer, &err);
-	if (writer.target)
-		writer.plugin->close(writer.target);
+	writer_free(&writer);
 	inflow_close(&writer.in);
-	tables_free(&writer);
-	catalog_free(&writer.catalog);
-	instar_arena_free(&writer.scratch);
-	instar_arena_free(&writer.rejected_arena);
-	json_decref(writer.orders);
-	json_decref(writer.wants);
-	free(writer.values);
 	return rc;
 }

@@ -130,6 +130,7 @@ struct table_jobs {
 
 /* writer.c */
 int writer_run(struct worker *worker);
+void writer_free(struct writer *writer); /* all but its inflow */
 
 /* startup.c */
 int startup_run(struct writer *writer, struct instar_error *err);
