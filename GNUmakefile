@@ -12,7 +12,7 @@ LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c $(1)/*/*.c)))
 
 SDK_LIBS := -ljansson -lutf8proc -lxxhash
-SUPERVISOR_LIBS := -lev -lnng -lyaml -lsqlite3 -ldl
+SUPERVISOR_LIBS := -lev -lnng -lyaml -lsqlite3 -lmicrohttpd -lcrypto -ldl
 
 .PHONY: all clean
 .DELETE_ON_ERROR:

@@ -23,10 +23,10 @@ const struct command_entry command_table[] = {
 	},
 	{
 		.name = "status",
-		.usage = "[PIPELINE]",
+		.usage = "[PIPELINE] [--watch]",
 		.summary = "Show states, positions and lag, and for a halt its reason and the way out.",
 		.most_arguments = 1,
-		.options = TAKES(JSON),
+		.options = TAKES(JSON) | TAKES(WATCH),
 		.serve = serve_status,
 	},
 	{

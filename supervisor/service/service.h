@@ -6,6 +6,7 @@
 #include "cli/exit.h"
 #include "history/history.h"
 #include "service/policy.h"
+#include "service/record.h"
 
 #include <ev.h>
 
@@ -34,6 +35,7 @@ struct child {
 	bool is_resuming; /* and has not yet gone beyond `halted_at` */
 	struct place halted_at;
 	size_t resyncs_given; /* how many of the requests this process was started with */
+	struct child_record record;
 };
 
 struct pipeline {
@@ -57,6 +59,7 @@ struct pipeline {
 	uint64_t end_change;
 	uint64_t wait_serial;
 	enum state logged_state;
+	struct pipeline_record record;
 };
 
 struct service {
@@ -70,6 +73,11 @@ struct service {
 	nng_socket broadcasts;
 	ev_io control_watcher;
 	struct admin *admin;
+	struct metrics *metrics; /* or NULL */
+	struct hooks *hooks;
+	ev_timer tick;
+	int64_t started_at;
+	bool is_down; /* a command has read all this from the state directory */
 };
 
 /* service.c */

@@ -3,6 +3,8 @@
  * Passwords are in the set-up, so they show in neither its arguments nor a file. */
 #include "service/service.h"
 
+#include "base/log.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -51,6 +53,7 @@ static pid_t run_self(const char *const words[3], int setup_fd, int result_fd)
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, log_descriptor_for_children(), STDERR_FILENO);
 	posix_spawn_file_actions_adddup2(&actions, setup_fd, WORKER_SETUP_FD);
 	if (result_fd >= 0)
 		posix_spawn_file_actions_adddup2(&actions, result_fd, ERRAND_RESULT_FD);

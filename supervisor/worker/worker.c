@@ -90,8 +90,10 @@ json_t *worker_take_setup(struct instar_error *err)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	prctl(PR_SET_NAME, "instar");
 	/* The supervisor may have died before this process asked to die with it. */
-	if (setup && instar_json_int(setup, "supervisor") == getppid())
+	if (setup && instar_json_int(setup, "supervisor") == getppid()) {
+		log_forward();
 		return setup;
+	}
 	json_decref(setup);
 	instar_fail(err, INSTAR_HALT, "this process is only started by \"instar run\"");
 	return NULL;

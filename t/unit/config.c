@@ -282,11 +282,6 @@ static void what_cannot_work_is_refused(void **state)
 		{ AS_TARGET("{plugin: jsonl, path: f, write_mode: append}"), 7, "write_mode does not apply" },
 		{ AS_TARGET("{plugin: jsonl, path: f}") "      more: {plugin: jsonl, path: here/f}\n", 8, "same path" },
 		{ AS_TARGET("{plugin: jsonl, path: a.db}") "  other:\n" A_SOURCE A_TARGET, 10, "same path" },
-		{ TOP "metrics_listen: a\n", 3, "metrics_listen is not supported by this version" },
-		{ TOP "on_halt: [a]\n", 3, "on_halt is not supported by this version" },
-		{ IN_TARGET("hash_key: " SECRET), 10, "hash_key is not supported by this version" },
-		{ IN_TARGET("map: {t: {hash: a}}"), 10, "hash is not supported by this version" },
-		{ IN_TARGET("map: {t: {where: {a: b}}}"), 10, "where is not supported by this version" },
 	};
 
 	(void)state;

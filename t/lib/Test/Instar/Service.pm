@@ -101,7 +101,9 @@ sub status ($self) {
 	return poll_until('the service answers', sub {
 		croak 'the service exited ' . $self->{process}->status if !$self->is_running;
 		my $answer = $self->command('status', '--json');
-		return $answer->status == 0 && $JSON->decode($answer->stdout);
+		return if $answer->status != 0;
+		my $status = $JSON->decode($answer->stdout);
+		return ($status->{service}{running} // 1) && $status;
 	});
 }
 
