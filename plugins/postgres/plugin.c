@@ -1,11 +1,6 @@
 /* plugin.c - the postgres connector */
 #include "postgres.h"
 
-const struct instar_setting postgres_settings[] = {
-	{ .name = "url", .kind = INSTAR_SETTING_SECRET, .required = true },
-	{ 0 },
-};
-
 const struct instar_plugin instar_plugin = {
 	.size = sizeof(instar_plugin),
 	.abi_version = INSTAR_ABI_VERSION,

@@ -11,14 +11,16 @@
 #define POSTGRES_ENGINE "postgres"
 #define POSTGRES_DEFAULT_SCHEMA "public"
 
-extern const struct instar_setting postgres_settings[];
 extern const struct instar_reader postgres_reader;
 extern const struct instar_writer postgres_writer;
 
-/* connection.c */
+/* login.c */
 
 /* Values are spelled as model.h says, and only pg_catalog is searched. NULL on failure. */
 PGconn *pg_connect(const struct instar_settings *settings, bool replication, struct instar_error *err);
+
+/* connection.c */
+
 /* From the result if there is one, else from the connection. */
 int pg_fail(PGconn *connection, const PGresult *result, struct instar_error *err);
 bool pg_failed_with(const PGresult *result, const char *sqlstate);

@@ -85,7 +85,7 @@ static int inspect(PGconn *control, struct inspection *found, struct instar_erro
 	return rc;
 }
 
-static void put_installation(struct instar_buffer *sql)
+void setup_put_installation(struct instar_buffer *sql)
 {
 	instar_buffer_printf(sql,
 		"BEGIN;\nSET LOCAL search_path = pg_catalog;\nSELECT pg_advisory_xact_lock(hashtext('_instar'));\n\n%s",
@@ -96,7 +96,7 @@ static int install(PGconn *control, struct instar_error *err)
 {
 	struct instar_buffer sql = { 0 };
 
-	put_installation(&sql);
+	setup_put_installation(&sql);
 	instar_buffer_put(&sql, "COMMIT");
 	int rc = pg_execute(control, instar_buffer_text(&sql), err);
 	instar_buffer_free(&sql);
@@ -260,7 +260,7 @@ int setup_script(const struct instar_source_options *options, struct instar_buff
 		options->pipeline);
 	instar_buffer_put(script,
 		"-- The role also needs REPLICATION, and SELECT on the tables; the server needs wal_level = logical.\n");
-	put_installation(script);
+	setup_put_installation(script);
 	instar_buffer_put(script, "\nGRANT USAGE ON SCHEMA _instar TO ");
 	instar_buffer_quote(script, '"', PQuser(control));
 	instar_buffer_put(script,

@@ -89,7 +89,7 @@ static int restore(struct instar_source *source, const char *token, struct insta
 	return 0;
 }
 
-static void close_source(struct instar_source *source)
+void source_close(struct instar_source *source)
 {
 	for (size_t i = 0; i < source->relations.count; i++)
 		relation_free(source->relations.entries[i].value);
@@ -131,7 +131,7 @@ static int open_source(const struct instar_source_options *options, const struct
 	*opened = source;
 	return 0;
 failed:
-	close_source(source);
+	source_close(source);
 	return -1;
 }
 
@@ -186,11 +186,18 @@ static void mark(struct instar_source *source, uint64_t nonce, bool thorough)
 	source->needs_inspection |= thorough;
 }
 
+static const struct instar_setting settings[] = {
+	{ .name = "url", .kind = INSTAR_SETTING_SECRET, .required = true },
+	{ .name = "password_file", .kind = INSTAR_SETTING_PATH },
+	{ .name = "scratch_url", .kind = INSTAR_SETTING_SECRET },
+	{ 0 },
+};
+
 const struct instar_reader postgres_reader = {
 	.size = sizeof(postgres_reader),
-	.settings = postgres_settings,
+	.settings = settings,
 	.open = open_source,
-	.close = close_source,
+	.close = source_close,
 	.read = stream_read,
 	.descriptor = descriptor,
 	.tend = tend,

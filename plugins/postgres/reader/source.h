@@ -118,8 +118,10 @@ static inline const struct instar_table *source_table(const struct instar_source
 /* source.c */
 int64_t source_clock(void); /* monotonic, in milliseconds */
 int source_commit(struct instar_source *source, struct instar_error *err);
+void source_close(struct instar_source *source);
 
 /* setup.c */
+void setup_put_installation(struct instar_buffer *sql); /* starts a transaction, and does not commit it */
 int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err);
 int setup_script(const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
 

@@ -197,9 +197,15 @@ static const struct instar_abilities abilities = {
 	.defers_keys = true,
 };
 
+static const struct instar_setting settings[] = {
+	{ .name = "url", .kind = INSTAR_SETTING_SECRET, .required = true },
+	{ .name = "password_file", .kind = INSTAR_SETTING_PATH },
+	{ 0 },
+};
+
 const struct instar_writer postgres_writer = {
 	.size = sizeof(postgres_writer),
-	.settings = postgres_settings,
+	.settings = settings,
 	.abilities = &abilities,
 	.open = open_target,
 	.type_for = pg_type_for,
