@@ -39,6 +39,7 @@ static json_t *answer_journal(struct child *writer, json_t *request, struct inst
 	(void)request;
 	(void)err;
 	instar_json_set_flag(reply, "known", pipeline->knows_journal);
+	instar_json_set_flag(reply, "reader_halted", pipeline->reader.trouble == STATE_HALTED);
 	instar_json_set_id(reply, "end", pipeline->end);
 	instar_json_set_id(reply, "change", pipeline->end_change);
 	instar_json_set_flag(reply, "from_start", instar_json_flag(pipeline_target_notes(writer), "from_start"));

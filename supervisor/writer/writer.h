@@ -36,8 +36,9 @@ struct bound_table {
 
 	/* Set by prepare_table(). */
 	const struct instar_target_table *shape;
-	size_t *positions;           /* of each following column in the source's rows */
-	struct column_limit *limits; /* of each column; NULL if they all hold every value */
+	size_t *positions;             /* of each following column in the source's rows */
+	struct column_limit *limits;   /* of each column; NULL if they all hold every value */
+	struct projection *projection; /* set by projection_of_row(), in `arena` */
 };
 
 struct inflow {
@@ -238,6 +239,8 @@ const char *rows_op_name(enum instar_op op);
 /* For a table that has `limits`. */
 bool bad_values_include(const struct bound_table *bound, size_t position, const struct instar_value *value);
 int bad_values_open(struct writer *writer, struct instar_error *err); /* the table for rows that are set aside */
+/* For a table that is about to be copied under new rules, which may hide what its rejected rows show. */
+int bad_values_forget(struct writer *writer, const struct instar_table *source, struct instar_error *err);
 /* Deals with the values that a table cannot hold. Returns 1 if what is left of the row is to be written, else 0. */
 int bad_values_screen(struct writer *writer, const struct bound_table *bound, struct instar_row *row,
 	struct instar_value *before, struct instar_value *after, struct instar_error *err);
@@ -257,6 +260,8 @@ void spellings_forget(struct writer *writer, uint64_t table_id);
 /* These columns have changed in unknown rows; with NULL, rows may be gone too. May replace the binding. */
 int outdated_report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
 	struct instar_error *err);
+/* As that with NULL, where the source has not given all that `where` needs of a row. */
+int outdated_by_filter(struct writer *writer, const struct bound_table *bound, struct instar_error *err);
 bool outdated_is_covered(const struct writer *writer, const struct instar_binding *binding); /* by a copy to come */
 
 /* ghosts.c */

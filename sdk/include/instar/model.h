@@ -34,6 +34,7 @@ struct instar_type {
 	int32_t size;         /* bits of an INT or FLOAT, digits of a DECIMAL, else the longest value; 0 for no limit */
 	int32_t scale;        /* digits after the point, of a DECIMAL with a size or of seconds */
 	bool is_unsigned;     /* an INT that is never negative; its size counts a sign bit all the same */
+	bool is_padded;       /* TEXT that is filled up with spaces, which are no part of its value */
 	char delimiter;       /* between the elements of an ARRAY */
 	const char *native;   /* the source's own spelling */
 	const char *identity; /* equal for one type under two names; NULL means `native` */

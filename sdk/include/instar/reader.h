@@ -57,6 +57,7 @@ struct instar_source_options {
 	/* The operator gives up the log after the token. A reader that can, goes on from the log's end with later
 	 * positions, and its first commit reports every table as discovered, with rows added. */
 	bool afresh;
+	bool old_rows; /* every update and delete must come with its whole old row; `whole_rows` is set too */
 };
 
 struct instar_chunk_request {
