@@ -24,6 +24,12 @@ struct instar_sql_result {
 	size_t column_count;
 };
 
+/* A value of a column: in the table, or from the stage as cast() makes it exactly. */
+struct instar_operand {
+	const char *expression;
+	const struct instar_target_column *column;
+};
+
 /* Where DDL commits by itself, it starts the name of a table or column that the next flush drops. */
 #define INSTAR_DISCARDED_PREFIX "_instar_old_"
 
@@ -32,6 +38,8 @@ struct instar_dialect {
 	const char *default_namespace; /* NULL where a table needs none */
 	const char *begin;
 	const char *truncate; /* followed by the table */
+	/* Followed by the name of a temporary table that may not exist. It commits nothing. */
+	const char *drop_temporary;
 	const char *key_type; /* for short text that is compared exactly */
 	const char *text_type;
 	const char *now;           /* as a default; NULL if there is none */
@@ -61,6 +69,9 @@ struct instar_dialect {
 	void (*close)(struct instar_sql_connection *connection);
 	/* The hexadecimal digits of a column of bytes, or of text in UTF-8. */
 	void (*hex)(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column);
+	/* A hash of these values, NULLs included, as a bigint of 60 bits or more that is not negative. It is equal for a
+	 * value of the stage and the one that the column would store for it; no collation blurs it. */
+	void (*digest)(struct instar_buffer *sql, const struct instar_operand *operands, size_t count);
 
 	/* The rest is optional. */
 
