@@ -1,5 +1,5 @@
 /* connection.c - open an SQLite file and run statements on it */
-#include "sqlite.h"
+#include "digest.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -58,6 +58,7 @@ int sqlite_connect(const char *path, bool observes, struct instar_sql_connection
 	connection->path = instar_strdup(path);
 	if (open_database(connection, observes) == SQLITE_OK &&
 		sqlite3_busy_timeout(connection->db, BUSY_TIMEOUT_MS) == SQLITE_OK &&
+		sqlite_digest_register(connection->db) == SQLITE_OK &&
 		/* Otherwise a quoted name that is no column would be taken for a string. */
 		sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
 		sqlite3_exec(connection->db, observes ? to_observe : to_write, NULL, NULL, NULL) == SQLITE_OK) {
@@ -102,6 +103,18 @@ int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, co
 	return changed;
 }
 
+/* SQLite spells a float with 15 digits, which may be another number's. */
+static const char *text_of_cell(struct instar_arena *arena, sqlite3_stmt *statement, int column)
+{
+	bool is_float = sqlite3_column_type(statement, column) == SQLITE_FLOAT;
+	double number = is_float ? sqlite3_column_double(statement, column) : 0;
+	const char *text = (const char *)sqlite3_column_text(statement, column);
+
+	if (is_float && strtod(text, NULL) != number)
+		return instar_arena_printf(arena, "%.17g", number);
+	return instar_arena_text(arena, text);
+}
+
 int sqlite_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
 {
@@ -114,7 +127,7 @@ int sqlite_query(struct instar_sql_connection *connection, const char *sql, cons
 	*result = (struct instar_sql_result){ .column_count = (size_t)sqlite3_column_count(statement) };
 	while (statement && (code = sqlite3_step(statement)) == SQLITE_ROW) {
 		for (int i = 0; i < sqlite3_column_count(statement); i++) {
-			const char *cell = instar_arena_text(arena, (const char *)sqlite3_column_text(statement, i));
+			const char *cell = text_of_cell(arena, statement, i);
 
 			instar_buffer_add(&cells, &cell, sizeof(cell));
 		}

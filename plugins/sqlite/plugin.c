@@ -1,5 +1,5 @@
 /* plugin.c - the sqlite connector: a dialect of the SQL engine */
-#include "sqlite.h"
+#include "digest.h"
 
 #include <instar/files.h>
 
@@ -44,6 +44,8 @@ static const struct instar_dialect dialect = {
 	.close = sqlite_disconnect,
 	.hex = hex,
 	.attachments = sqlite_attachments,
+	.drop_temporary = "DROP TABLE IF EXISTS temp.",
+	.digest = sqlite_digest_phrase,
 };
 
 static int open_target(
