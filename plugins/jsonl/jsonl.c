@@ -1,6 +1,7 @@
 /* jsonl.c - the writer that keeps every event as a line of JSON in a file */
 #include "feed.h"
 #include "format.h"
+#include "recall.h"
 
 #include <instar/files.h>
 
@@ -97,6 +98,12 @@ static int jsonl_examine(struct instar_target *target, struct instar_findings *f
 	return 0;
 }
 
+static int jsonl_recall(
+	struct instar_target *target, struct instar_recollection *recollection, struct instar_error *err)
+{
+	return recall_feed(target->feed.file.path, recollection, err);
+}
+
 static const char *const format_names[] = { "instar", "debezium", NULL };
 
 static const struct instar_setting settings[] = {
@@ -125,6 +132,7 @@ static const struct instar_writer writer = {
 	.flush = jsonl_flush,
 	.announce = jsonl_announce,
 	.examine = jsonl_examine,
+	.recall = jsonl_recall,
 };
 
 const struct instar_plugin instar_plugin = {

@@ -1,6 +1,8 @@
 /* native_row.c - a row event in instar's own format */
 #include "format.h"
 
+#include <instar/image.h>
+
 static const char *const operation_names[] = {
 	[INSTAR_READ] = "SELECT",
 	[INSTAR_INSERT] = "INSERT",
@@ -49,19 +51,6 @@ static void put_if_known(
 	instar_value_json(out, &column->source_type, value);
 }
 
-static void put_image(
-	struct instar_buffer *out, const struct instar_target_table *table, const struct instar_value *image)
-{
-	if (!image) {
-		put(out, "null");
-		return;
-	}
-	put(out, "{");
-	for (size_t i = 0; i < table->column_count; i++)
-		put_if_known(out, &table->columns[i], &image[i]);
-	put(out, "}");
-}
-
 static void put_key(struct instar_buffer *out, const struct row_event *event, const struct instar_value *data)
 {
 	const struct instar_target_table *table = event->table;
@@ -107,9 +96,9 @@ void native_row(struct instar_buffer *out, const struct row_event *event)
 	const struct instar_value *data = row->op == INSTAR_DELETE ? row->before : row->after;
 
 	put(out, "{\"data\":");
-	put_image(out, table, data);
+	instar_image_json(out, table, data);
 	put(out, ",\"before\":");
-	put_image(out, table, row->before);
+	instar_image_json(out, table, row->before);
 	put(out, ",\"metadata\":{\"OperationType\":\"DML\",\"OperationName\":");
 	put_string(out, operation_names[row->op]);
 	native_place(out, table->namespace, table->name, table->version, event->origin);
