@@ -80,7 +80,7 @@ struct expression parse_literal(struct parser *p)
 /* Spells the token so that a session with no special sql_mode reads the same. */
 static void put_token(struct parser *p, struct instar_buffer *sql)
 {
-	const struct token *token = &p->lexer.token;
+	const struct lexeme *token = &p->lexer.token;
 	size_t length;
 	const char *value = lexer_value(&p->lexer, p->arena, &length);
 

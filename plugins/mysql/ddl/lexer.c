@@ -109,7 +109,7 @@ static bool has_escapes(const struct lexer *lexer, enum token_kind kind)
 	return kind == TOKEN_STRING && !(lexer->language.sql_mode & SQL_MODE_NO_BACKSLASH_ESCAPES);
 }
 
-static struct token quoted(const struct lexer *lexer, enum token_kind kind, const char *start, const char *mark)
+static struct lexeme quoted(const struct lexer *lexer, enum token_kind kind, const char *start, const char *mark)
 {
 	const char *closing = *mark == '[' ? "]" : mark;
 
@@ -119,31 +119,31 @@ static struct token quoted(const struct lexer *lexer, enum token_kind kind, cons
 		if (has_next && ((*at == '\\' && has_escapes(lexer, kind)) || (*at == *closing && at[1] == *closing)))
 			at++;
 		else if (*at == *closing)
-			return (struct token){ kind, start, at + 1 };
+			return (struct lexeme){ kind, start, at + 1 };
 	}
-	return (struct token){ TOKEN_UNCLOSED, start, lexer->end };
+	return (struct lexeme){ TOKEN_UNCLOSED, start, lexer->end };
 }
 
-static struct token word(const struct lexer *lexer, const char *start)
+static struct lexeme word(const struct lexer *lexer, const char *start)
 {
 	const char *at = start;
 
 	while (is_in_word(lexer, at))
 		at++;
-	return (struct token){ TOKEN_WORD, start, at };
+	return (struct lexeme){ TOKEN_WORD, start, at };
 }
 
 /* A name may start with digits too. */
-static struct token number_or_word(const struct lexer *lexer, const char *start)
+static struct lexeme number_or_word(const struct lexer *lexer, const char *start)
 {
-	struct token name = word(lexer, start);
+	struct lexeme name = word(lexer, start);
 	const char *integer_end = past(lexer, start, DIGITS);
 	const char *at = integer_end;
 
 	if (name.end - start > 2 && starts_with(lexer, start, "0x") && past(lexer, start + 2, HEX_DIGITS) == name.end)
-		return (struct token){ TOKEN_HEX, start, name.end };
+		return (struct lexeme){ TOKEN_HEX, start, name.end };
 	if (name.end - start > 2 && starts_with(lexer, start, "0b") && past(lexer, start + 2, "01") == name.end)
-		return (struct token){ TOKEN_BITS, start, name.end };
+		return (struct lexeme){ TOKEN_BITS, start, name.end };
 	if (is_one_of(lexer, at, "."))
 		at = past(lexer, at + 1, DIGITS);
 	if (is_one_of(lexer, at, "eE")) {
@@ -152,12 +152,12 @@ static struct token number_or_word(const struct lexer *lexer, const char *start)
 		if (is_one_of(lexer, exponent, DIGITS))
 			at = past(lexer, exponent, DIGITS);
 	}
-	return at == integer_end && name.end > at ? name : (struct token){ TOKEN_NUMBER, start, at };
+	return at == integer_end && name.end > at ? name : (struct lexeme){ TOKEN_NUMBER, start, at };
 }
 
-static struct token token_at(const struct lexer *lexer, const char *at)
+static struct lexeme token_at(const struct lexer *lexer, const char *at)
 {
-	const struct token *last = &lexer->token;
+	const struct lexeme *last = &lexer->token;
 	uint64_t mode = lexer->language.sql_mode;
 	bool follows_name = last->end == at && (last->kind == TOKEN_WORD || last->kind == TOKEN_QUOTED_NAME);
 	bool follows_dot = last->end == at && last->kind == TOKEN_SYMBOL && *last->start == '.';
@@ -175,7 +175,7 @@ static struct token token_at(const struct lexer *lexer, const char *at)
 		return number_or_word(lexer, at);
 	if (*at == '.' && !follows_name && is_one_of(lexer, at + 1, DIGITS))
 		return number_or_word(lexer, at);
-	return is_in_word(lexer, at) ? word(lexer, at) : (struct token){ TOKEN_SYMBOL, at, at + 1 };
+	return is_in_word(lexer, at) ? word(lexer, at) : (struct lexeme){ TOKEN_SYMBOL, at, at + 1 };
 }
 
 void lexer_advance(struct lexer *lexer)
@@ -183,9 +183,9 @@ void lexer_advance(struct lexer *lexer)
 	const char *at = past_blanks(lexer, lexer->token.end);
 
 	if (!at)
-		lexer->token = (struct token){ TOKEN_UNCLOSED, lexer->token.end, lexer->end };
+		lexer->token = (struct lexeme){ TOKEN_UNCLOSED, lexer->token.end, lexer->end };
 	else if (at == lexer->end)
-		lexer->token = (struct token){ TOKEN_END, at, at };
+		lexer->token = (struct lexeme){ TOKEN_END, at, at };
 	else
 		lexer->token = token_at(lexer, at);
 }
@@ -230,7 +230,7 @@ static size_t unquote(const struct lexer *lexer, char *out)
 
 char *lexer_value(const struct lexer *lexer, struct instar_arena *arena, size_t *length)
 {
-	struct token token = lexer->token;
+	struct lexeme token = lexer->token;
 
 	if (token.kind == TOKEN_STRING || token.kind == TOKEN_QUOTED_NAME) {
 		char *text = instar_arena_alloc(arena, (size_t)(token.end - token.start));

@@ -36,7 +36,7 @@ enum token_kind {
 	TOKEN_UNCLOSED, /* a quotation or a comment that runs to the end */
 };
 
-struct token {
+struct lexeme {
 	enum token_kind kind;
 	const char *start;
 	const char *end;
@@ -46,7 +46,7 @@ struct token {
 struct lexer {
 	struct language language;
 	const char *end;
-	struct token token;
+	struct lexeme token;
 	bool in_versioned_comment;
 };
 

@@ -63,7 +63,7 @@ struct clause *add_clause(struct parser *p, enum clause_kind kind)
 }
 
 /* Whether the token is one of the alternatives that the phrase starts with. */
-static bool is_alternative(const struct token *token, const char *phrase)
+static bool is_alternative(const struct lexeme *token, const char *phrase)
 {
 	if (token->kind != TOKEN_WORD && token->kind != TOKEN_SYMBOL)
 		return false;
@@ -147,7 +147,7 @@ void skip(struct parser *p)
 
 void skip_rest(struct parser *p)
 {
-	p->lexer.token = (struct token){ TOKEN_END, p->lexer.end, p->lexer.end };
+	p->lexer.token = (struct lexeme){ TOKEN_END, p->lexer.end, p->lexer.end };
 }
 
 static char *take_value(struct parser *p)

@@ -24,7 +24,7 @@ bool engine_rolls_back(const struct schema_table *table)
 
 bool engine_cascades(const struct schema_table *table)
 {
-	return has_engine(table, "innodb");
+	return table_is_innodb(table);
 }
 
 bool engine_discards_rows(const struct schema_table *table)

@@ -89,6 +89,7 @@ static int inspect_listed(
 
 	if (!instar_same(kind, "BASE TABLE") && !instar_same(kind, "SYSTEM VERSIONED")) {
 		add_finding(&source->survey, name, NULL);
+		source->survey.findings[source->survey.finding_count - 1].is_no_table = true;
 		return 0;
 	}
 	if (table)

@@ -3,6 +3,7 @@
 
 #include "reader/cascade.h"
 #include "reader/copier.h"
+#include "rehearsal/rehearsal.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -88,7 +89,7 @@ int source_suggest_resync(const struct instar_source *source, struct instar_erro
 		advice, advice[0] ? " " : "", source->pipeline);
 }
 
-static void close_source(struct instar_source *source)
+void source_close(struct instar_source *source)
 {
 	dump_close(source->dump);
 	gather_forget(source);
@@ -113,7 +114,7 @@ static void close_source(struct instar_source *source)
 	free(source);
 }
 
-static int open_schema(struct instar_source *source, const struct instar_names *patterns, struct instar_error *err)
+int source_open_schema(struct instar_source *source, const struct instar_names *patterns, struct instar_error *err)
 {
 	const struct schema_options options = {
 		.flavor = source->control.flavor,
@@ -151,7 +152,7 @@ static int connect_source(
 		charsets_load(&source->control, source->settings, &source->charsets, err) < 0)
 		return -1;
 	show_presence(source, options->journal_id);
-	if (start_stream(source, options->token, err) < 0 || open_schema(source, &options->tables, err) < 0)
+	if (start_stream(source, options->token, err) < 0 || source_open_schema(source, &options->tables, err) < 0)
 		return -1;
 	engines_open_memory_tables(source);
 	return source_commit(source, err);
@@ -163,8 +164,7 @@ static uint32_t replica_id_for(const char *journal_id)
 	return (uint32_t)XXH3_64bits(journal_id, strlen(journal_id)) | UINT32_C(1) << 31;
 }
 
-static int open_source(const struct instar_source_options *options, const struct instar_host *host,
-	struct instar_source **opened, struct instar_error *err)
+struct instar_source *source_new(const struct instar_source_options *options, const struct instar_host *host)
 {
 	struct instar_source *source = instar_zalloc(sizeof(*source));
 
@@ -172,11 +172,20 @@ static int open_source(const struct instar_source_options *options, const struct
 	source->settings = options->settings;
 	source->pipeline = instar_arena_text(&source->arena, options->pipeline);
 	source->scratch_folder = instar_arena_text(&source->arena, options->scratch_folder);
-	source->replica_id = replica_id_for(options->journal_id);
 	source->whole_rows = options->whole_rows;
+	source->wake_fd = -1;
+	return source;
+}
+
+static int open_source(const struct instar_source_options *options, const struct instar_host *host,
+	struct instar_source **opened, struct instar_error *err)
+{
+	struct instar_source *source = source_new(options, host);
+
+	source->replica_id = replica_id_for(options->journal_id);
 	source->is_afresh = options->afresh && options->token;
 	if (connect_source(source, options, err) < 0) {
-		close_source(source);
+		source_close(source);
 		return -1;
 	}
 	*opened = source;
@@ -217,7 +226,7 @@ const struct instar_reader binlog_reader = {
 	.size = sizeof(binlog_reader),
 	.settings = server_settings,
 	.open = open_source,
-	.close = close_source,
+	.close = source_close,
 	.read = stream_read,
 	.descriptor = descriptor,
 	.tend = tend,
@@ -232,4 +241,5 @@ const struct instar_reader binlog_reader = {
 	.stays_in_default_namespace = true,
 	.log_held = backlog_size,
 	.measure = measure_table,
+	.rehearse = rehearsal_run,
 };

@@ -87,6 +87,7 @@ struct name_list {
 struct finding {
 	struct table_name name;
 	const char *definition; /* NULL if it is gone */
+	bool is_no_table;       /* but a view or a sequence */
 	bool is_doubted;
 	bool is_outdated; /* a statement in the log has named it since */
 };
@@ -174,6 +175,9 @@ struct instar_source {
 };
 
 /* source.c */
+struct instar_source *source_new(const struct instar_source_options *options, const struct instar_host *host);
+int source_open_schema(struct instar_source *source, const struct instar_names *patterns, struct instar_error *err);
+void source_close(struct instar_source *source);
 bool source_selects(const struct instar_source *source, struct table_name name);
 /* Begins a transaction of the host's that ends where the stream is. */
 void source_begin(struct instar_source *source, int64_t time);
@@ -184,6 +188,11 @@ int source_recopy(struct instar_source *source, uint64_t table_id, struct instar
 int source_commit(struct instar_source *source, struct instar_error *err);
 /* Adds to an error how to go on without the log that it is about. */
 int source_suggest_resync(const struct instar_source *source, struct instar_error *err);
+
+/* census.c */
+/* Reports today's tables to a host that has none. Adds the names of views and sequences to `others`. */
+int census_take(const struct instar_source_options *options, const struct instar_host *host,
+	struct instar_source **source, struct name_list *others, struct instar_error *err);
 
 /* requirements.c */
 int requirements_check(struct instar_source *source, struct instar_error *err);
@@ -251,6 +260,8 @@ void survey_doubt(struct instar_source *source, uint64_t table_id);
 void survey_see_name(struct instar_source *source, struct table_name name); /* in a statement */
 int survey_tend(struct instar_source *source, struct instar_error *err);
 bool name_list_has(const struct name_list *list, struct table_name name);
+bool name_list_add(struct name_list *list, struct table_name name); /* false if it is there */
+void name_list_remove(struct name_list *list, struct table_name name);
 void name_list_clear(struct name_list *list);
 
 /* parents.c */

@@ -22,7 +22,7 @@ bool name_list_has(const struct name_list *list, struct table_name name)
 	return false;
 }
 
-static bool name_list_add(struct name_list *list, struct table_name name)
+bool name_list_add(struct name_list *list, struct table_name name)
 {
 	if (name_list_has(list, name))
 		return false;
@@ -30,6 +30,14 @@ static bool name_list_add(struct name_list *list, struct table_name name)
 	list->names[list->count++] = (struct table_name){ instar_arena_text(&list->arena, name.database),
 		instar_arena_text(&list->arena, name.name) };
 	return true;
+}
+
+void name_list_remove(struct name_list *list, struct table_name name)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (instar_same(list->names[i].database, name.database) && instar_same(list->names[i].name, name.name))
+			list->names[i] = list->names[--list->count];
+	}
 }
 
 void name_list_clear(struct name_list *list)

@@ -30,6 +30,11 @@ static const char *engine_called(const char *name)
 	return name;
 }
 
+bool table_is_innodb(const struct schema_table *table)
+{
+	return instar_same(table->storage_engine, "innodb");
+}
+
 static bool is_given(const struct encoding *encoding)
 {
 	return encoding->charset || encoding->collation;

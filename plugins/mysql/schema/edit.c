@@ -34,12 +34,7 @@ bool edit_is_mariadb(const struct edit *edit)
 
 struct table_name edit_name(const struct edit *edit, struct table_name written)
 {
-	const char *database = written.database ? written.database : edit->context->database;
-
-	return (struct table_name){
-		.database = stored_name(edit->schema, edit->arena, database ? database : ""),
-		.name = stored_name(edit->schema, edit->arena, written.name),
-	};
+	return schema_resolve(edit->schema, edit->arena, edit->context->database, written);
 }
 
 const struct schema_table *edit_find(const struct edit *edit, struct table_name name)

@@ -12,7 +12,7 @@ static bool is_strict(const struct edit *edit, const struct syntax *syntax, cons
 {
 	uint64_t modes = SQL_MODE_STRICT_ALL_TABLES;
 
-	if (instar_same(table->storage_engine, "innodb"))
+	if (table_is_innodb(table))
 		modes |= SQL_MODE_STRICT_TRANS_TABLES;
 	return (edit->context->sql_mode & modes) && !syntax->ignore;
 }

@@ -133,7 +133,7 @@ void alter_foreign_keys(struct alteration *alteration)
 
 	alteration->table->foreign_key_count = 0;
 	/* Other engines take the clauses, and make only their indexes. */
-	if (!instar_same(alteration->table->storage_engine, "innodb"))
+	if (!table_is_innodb(alteration->table))
 		return;
 	for (size_t i = 0; i < old->foreign_key_count; i++) {
 		const struct foreign_key *key = &old->foreign_keys[i];

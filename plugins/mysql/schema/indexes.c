@@ -87,7 +87,7 @@ static struct index_definition expand(const struct alteration *alteration, const
 
 static uint32_t longest_part(const struct schema_table *table)
 {
-	if (instar_same(table->storage_engine, "innodb") || instar_same(table->storage_engine, "memory"))
+	if (table_is_innodb(table) || instar_same(table->storage_engine, "memory"))
 		return LONGEST_INNODB_PART;
 	return instar_same(table->storage_engine, "aria") ? LONGEST_ARIA_PART : LONGEST_OTHER_PART;
 }

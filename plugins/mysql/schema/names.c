@@ -61,6 +61,17 @@ const char *stored_name(const struct schema *schema, struct instar_arena *arena,
 	return lower;
 }
 
+struct table_name schema_resolve(
+	const struct schema *schema, struct instar_arena *arena, const char *database, struct table_name written)
+{
+	if (written.database)
+		database = written.database;
+	return (struct table_name){
+		.database = stored_name(schema, arena, database ? database : ""),
+		.name = stored_name(schema, arena, written.name),
+	};
+}
+
 struct table_name name_of(const struct schema_table *table)
 {
 	return (struct table_name){ table->database, table->name };

@@ -112,6 +112,11 @@ void create_table(struct edit *edit, const struct syntax *syntax);
 void alter_table(struct edit *edit, const struct syntax *syntax);
 void rename_table(struct edit *edit, struct table_name from, struct table_name to);
 
+/* objections.c: these fail the edit of an untried statement */
+void object_to_statement(struct edit *edit, const struct syntax *syntax);
+void object_to_rename(struct edit *edit, struct table_name from, struct table_name to, bool may_lack);
+void object_to_outcome(struct edit *edit);
+
 /* alteration.c */
 struct schema_table *define_table(struct edit *edit, const struct syntax *syntax, const char *database_collation,
 	const struct schema_table *namesake);

@@ -34,7 +34,7 @@ static void repair_table(struct edit *edit, struct table_name name)
 {
 	const struct schema_table *table = edit_find(edit, name);
 
-	if (!table || instar_same(table->storage_engine, "innodb"))
+	if (!table || table_is_innodb(table))
 		return;
 	struct instar_table_change *change = &edit_open(edit, table)->change;
 	change->discovered = true;
@@ -76,8 +76,10 @@ static void apply(struct edit *edit, const struct syntax *syntax, const struct s
 		alter_table(edit, syntax);
 		break;
 	case VERB_RENAME_TABLES:
-		for (size_t i = 0; i + 1 < syntax->name_count; i += 2)
+		for (size_t i = 0; i + 1 < syntax->name_count; i += 2) {
+			object_to_rename(edit, names[i], names[i + 1], syntax->conditional);
 			rename_table(edit, names[i], names[i + 1]);
+		}
 		break;
 	case VERB_DROP_TABLES:
 	case VERB_DROP_DATABASE:
@@ -143,16 +145,46 @@ static void name_lost_tables(const struct edit *edit, struct statement_outcome *
 	}
 }
 
-void schema_run(struct schema *schema, const struct statement_context *context, const char *statement, size_t length,
+/* No server can be asked about a lost table here, so the likeliest outcome stands. */
+static void try_out(struct edit *edit, const struct syntax *syntax, struct statement_outcome *outcome)
+{
+	object_to_statement(edit, syntax);
+	if (!edit->problem)
+		apply(edit, syntax, outcome);
+	object_to_outcome(edit);
+	if (edit->problem)
+		edit_discard(edit);
+	for (size_t i = 0; i < edit->drafts.count; i++) {
+		const struct draft *draft = edit->drafts.entries[i].value;
+
+		if (!draft->table || !draft->table->lost)
+			continue;
+		draft->table->lost = false;
+		APPEND(edit->arena, outcome->unsure, outcome->unsure_count) = draft->table->id;
+	}
+}
+
+static void follow(struct edit *edit, const struct syntax *syntax, struct statement_outcome *outcome)
+{
+	uint32_t error_code = edit->context->error_code;
+
+	if (syntax->problem)
+		edit_fail(edit, "%s", syntax->problem);
+	else if (error_code && syntax->verb == VERB_CREATE_TABLE && syntax->or_replace)
+		edit_drop(edit, outcome->names[0]); /* it is logged only if it got that far */
+	else if (error_code || may_be_temporary(edit, syntax, outcome))
+		lose_tables(edit, outcome);
+	else
+		apply(edit, syntax, outcome);
+	if (edit->problem)
+		lose_tables(edit, outcome);
+	else
+		name_lost_tables(edit, outcome);
+}
+
+void schema_apply(struct schema *schema, const struct statement_context *context, const struct syntax *syntax,
 	struct instar_arena *arena, struct statement_outcome *outcome)
 {
-	const struct flavor *flavor = &schema->options.flavor;
-	struct language language = {
-		.mariadb = flavor->mariadb,
-		.version = context->server_version ? context->server_version : flavor->version,
-		.sql_mode = context->sql_mode,
-	};
-	const struct syntax *syntax = syntax_parse(arena, &language, statement, length);
 	struct edit edit = edit_start(schema, context, arena);
 
 	*outcome = (struct statement_outcome){ .kind = STATEMENT_OTHER };
@@ -170,19 +202,22 @@ void schema_run(struct schema *schema, const struct statement_context *context, 
 	if (outcome->kind == STATEMENT_DML)
 		return;
 
-	if (syntax->problem)
-		edit_fail(&edit, "%s", syntax->problem);
-	else if (context->error_code && syntax->verb == VERB_CREATE_TABLE && syntax->or_replace)
-		edit_drop(&edit, outcome->names[0]); /* it is logged only if it got that far */
-	else if (context->error_code || may_be_temporary(&edit, syntax, outcome))
-		lose_tables(&edit, outcome);
-	else
-		apply(&edit, syntax, outcome);
-	if (edit.problem)
-		lose_tables(&edit, outcome);
-	else
-		name_lost_tables(&edit, outcome);
+	(context->is_untried ? try_out : follow)(&edit, syntax, outcome);
 	outcome->problem = edit.problem;
-	outcome->change.statement = instar_arena_bytes(arena, statement, length);
 	edit_commit(&edit, &outcome->change);
+}
+
+void schema_run(struct schema *schema, const struct statement_context *context, const char *statement, size_t length,
+	struct instar_arena *arena, struct statement_outcome *outcome)
+{
+	const struct flavor *flavor = &schema->options.flavor;
+	struct language language = {
+		.mariadb = flavor->mariadb,
+		.version = context->server_version ? context->server_version : flavor->version,
+		.sql_mode = context->sql_mode,
+	};
+
+	schema_apply(schema, context, syntax_parse(arena, &language, statement, length), arena, outcome);
+	if (outcome->kind == STATEMENT_DDL)
+		outcome->change.statement = instar_arena_bytes(arena, statement, length);
 }

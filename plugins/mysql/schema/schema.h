@@ -9,6 +9,7 @@
 
 struct schema;
 struct index_definition;
+struct syntax;
 
 enum generation {
 	NOT_GENERATED,
@@ -89,6 +90,10 @@ struct statement_context {
 	const char *time_zone; /* or NULL */
 	int64_t time;          /* at its start, in microseconds since 1970 */
 	uint32_t error_code;   /* not 0 if it failed part of the way */
+
+	/* Of a statement that no server has run. If a server would refuse it, it has a problem and changes nothing. */
+	bool is_untried;
+	bool checks_foreign_keys;
 };
 
 struct table_name {
@@ -108,6 +113,8 @@ struct statement_outcome {
 	struct table_name *names;    /* every table that it names, under old and new names, known or not */
 	size_t name_count;
 	const char *problem; /* why it was not understood, or NULL; the known tables among `names` are now lost */
+	uint64_t *unsure;    /* the ids of the tables that an untried statement would have left lost */
+	size_t unsure_count;
 };
 
 struct schema_options {
@@ -135,6 +142,13 @@ const struct schema_table *schema_table_at(const struct schema *schema, size_t i
 /* Applies a statement, given in UTF-8. Tables that are not known, or that take after one that is not, stay so. */
 void schema_run(struct schema *schema, const struct statement_context *context, const char *statement, size_t length,
 	struct instar_arena *arena, struct statement_outcome *outcome);
+/* The same for one that has been parsed. The change then has no text. */
+void schema_apply(struct schema *schema, const struct statement_context *context, const struct syntax *syntax,
+	struct instar_arena *arena, struct statement_outcome *outcome);
+/* A name as the server keeps it, from how it was written in a session that uses this database. */
+struct table_name schema_resolve(
+	const struct schema *schema, struct instar_arena *arena, const char *database, struct table_name written);
+bool table_is_innodb(const struct schema_table *table);
 
 /* Takes SHOW CREATE TABLE's word for a table, or SHOW CREATE DATABASE's if there is no name; NULL says it is gone.
  * A known table keeps its id, and its columns theirs by name. Adds to `change` what the host must hear, as

@@ -49,7 +49,7 @@ void rename_table(struct edit *edit, struct table_name from, struct table_name t
 	if (occupant && occupant != table)
 		edit_drop(edit, to);
 	/* In MariaDB it is InnoDB that keeps foreign keys, and it does not hear of other engines' tables. */
-	if (!table || !edit_is_mariadb(edit) || instar_same(table->storage_engine, "innodb"))
+	if (!table || !edit_is_mariadb(edit) || table_is_innodb(table))
 		follow_renamed_parent(edit, from, to);
 	if (!table)
 		return;
@@ -153,5 +153,6 @@ void alter_table(struct edit *edit, const struct syntax *syntax)
 	/* If another clause makes MariaDB copy the table, foreign keys go on naming it as it was. */
 	if (edit_is_mariadb(edit) && syntax->written_clauses > 1)
 		lose_children(edit, name);
+	object_to_rename(edit, name, edit_name(edit, syntax->new_name), true);
 	rename_table(edit, name, edit_name(edit, syntax->new_name));
 }
