@@ -139,7 +139,8 @@ static const char *assign(struct session *session, struct instar_arena *arena, s
 	if (!assignment.is_global)
 		keep(session, assignment.name, value);
 	else if (strncmp(assignment.name, "binlog_", strlen("binlog_")) == 0 && strcasecmp(value, variable->initial))
-		return instar_arena_printf(arena, "It changes the server's %s, on which instar relies.", assignment.name);
+		return instar_arena_printf(
+			arena, "It changes the server's %s, on which instar relies.", assignment.name);
 	return NULL;
 }
 

@@ -66,7 +66,8 @@ static void leave_untold(struct rehearsal *rehearsal, struct table_name name, co
 {
 	name_list_add(&rehearsal->untold, name);
 	if (source_selects(rehearsal->source, name))
-		rehearsal_doubt(rehearsal, "The columns of %s.%s cannot be told: %s.", name.database, name.name, reason);
+		rehearsal_doubt(
+			rehearsal, "The columns of %s.%s cannot be told: %s.", name.database, name.name, reason);
 }
 
 static bool is_untold(struct rehearsal *rehearsal, struct table_name name)

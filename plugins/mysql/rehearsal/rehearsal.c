@@ -27,7 +27,8 @@ void rehearsal_doubt(struct rehearsal *rehearsal, const char *format, ...)
 static void use_database(struct rehearsal *rehearsal, struct parser *p)
 {
 	const struct instar_source *source = rehearsal->source;
-	const char *database = sees_token(p, TOKEN_STRING) ? instar_unquote(p->arena, p->lexer.token.start) : parse_name(p);
+	const char *database =
+		sees_token(p, TOKEN_STRING) ? instar_unquote(p->arena, p->lexer.token.start) : parse_name(p);
 
 	if (p->syntax->problem)
 		rehearsal_doubt(rehearsal, "It is not understood: %s.", p->syntax->problem);
@@ -49,8 +50,8 @@ static void note_view(struct rehearsal *rehearsal, struct parser *p)
 {
 	struct table_name written = parse_table_name(p);
 
-	name_list_add(
-		&rehearsal->views, schema_resolve(rehearsal->source->schema, p->arena, rehearsal->session.database, written));
+	name_list_add(&rehearsal->views,
+		schema_resolve(rehearsal->source->schema, p->arena, rehearsal->session.database, written));
 }
 
 static void change_rows(struct rehearsal *rehearsal, const struct syntax *syntax)
@@ -114,7 +115,8 @@ static int run_statement(struct rehearsal *rehearsal, const char *text, struct i
 static const char *as_read(struct rehearsal *rehearsal, const char *start, const char *end)
 {
 	struct charsets *charsets = rehearsal->source->charsets;
-	const struct charset *client = charset_named(charsets, session_value(&rehearsal->session, "character_set_client"));
+	const struct charset *client =
+		charset_named(charsets, session_value(&rehearsal->session, "character_set_client"));
 	struct instar_buffer decoded = { 0 };
 	struct instar_error ignored;
 	size_t length = (size_t)(end - start);

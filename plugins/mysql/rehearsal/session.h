@@ -21,8 +21,8 @@ struct session {
 
 /* session.c */
 /* With the server's global settings, and a client in utf8mb4. */
-int session_open(struct session *session, struct server *server, const struct charsets *charsets,
-	struct instar_error *err);
+int session_open(
+	struct session *session, struct server *server, const struct charsets *charsets, struct instar_error *err);
 void session_close(struct session *session);
 struct variable *session_variable(const struct session *session, const char *name); /* NULL if it is not tracked */
 const char *session_value(const struct session *session, const char *name);         /* empty if it is not known */

@@ -1,6 +1,7 @@
 /* objections.c - why a server would refuse a statement that it has not run
  *
- * A logged statement has passed all this. These are the slips that migrations have most, not all that a server checks. */
+ * A logged statement has passed all this. These are the slips that migrations have most, not all that a server checks.
+ */
 #include "schema/private.h"
 
 static bool is_followed(const struct edit *edit, struct table_name name)
@@ -66,8 +67,8 @@ static void need_childless(struct edit *edit, const struct syntax *syntax, struc
 
 static void need_parent(struct edit *edit, struct table_name child, struct table_name written)
 {
-	struct table_name parent =
-		edit_name(edit, (struct table_name){ written.database ? written.database : child.database, written.name });
+	struct table_name parent = edit_name(
+		edit, (struct table_name){ written.database ? written.database : child.database, written.name });
 
 	if (edit->context->checks_foreign_keys && compare_table_names(edit->schema, parent, child))
 		need(edit, parent, false);
@@ -78,7 +79,8 @@ static bool keeps_index(const struct syntax *syntax, const struct schema_table *
 	const struct index_definition *index = index_named(table, name);
 
 	return index && !index->implicit && !clause_about(syntax, CLAUSE_DROP_INDEX, name) &&
-		!clause_about(syntax, CLAUSE_DROP_CONSTRAINT, name) && !clause_about(syntax, CLAUSE_RENAME_INDEX, name) &&
+		!clause_about(syntax, CLAUSE_DROP_CONSTRAINT, name) &&
+		!clause_about(syntax, CLAUSE_RENAME_INDEX, name) &&
 		(index->part_count > 1 || !clause_about(syntax, CLAUSE_DROP_COLUMN, index->parts[0].column));
 }
 
@@ -90,7 +92,8 @@ static void check_clause(
 
 	if (needs_index && !index_named(table, clause->name))
 		edit_fail(edit, "there is no index \"%s\"", clause->name);
-	if (clause->kind == CLAUSE_DROP_FOREIGN_KEY && !foreign_key_named(table, clause->name) && table_is_innodb(table))
+	if (clause->kind == CLAUSE_DROP_FOREIGN_KEY && !foreign_key_named(table, clause->name) &&
+		table_is_innodb(table))
 		edit_fail(edit, "there is no foreign key \"%s\"", clause->name);
 	if (clause->kind == CLAUSE_ADD_INDEX && keeps_index(syntax, table, added))
 		edit_fail(edit, "there is an index \"%s\" already", added);
@@ -102,7 +105,8 @@ static void check_clauses(struct edit *edit, const struct syntax *syntax, const 
 		bool is_lenient = clause->conditional || clause->or_replace;
 
 		if (is_lenient && !edit_is_mariadb(edit))
-			edit_fail(edit, "only MariaDB has IF EXISTS, IF NOT EXISTS and OR REPLACE for parts of a table");
+			edit_fail(
+				edit, "only MariaDB has IF EXISTS, IF NOT EXISTS and OR REPLACE for parts of a table");
 		if (table && !is_lenient)
 			check_clause(edit, syntax, table, clause);
 		if (clause->kind == CLAUSE_ADD_FOREIGN_KEY)

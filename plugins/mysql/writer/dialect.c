@@ -1,6 +1,8 @@
 /* dialect.c - MySQL and MariaDB as a dialect of the SQL engine */
 #include "writer/writer.h"
 
+#include "writer/digest.h"
+
 #include <string.h>
 
 /* The engine writes only its own text and the marks of a write mode so. */
@@ -114,6 +116,8 @@ static const struct instar_dialect dialect = {
 	.tell_keys_apart = tell_keys_apart,
 	.delete_copies = keyless_delete,
 	.definition = target_definition,
+	.drop_temporary = "DROP TEMPORARY TABLE IF EXISTS ",
+	.digest = digest_put,
 };
 
 static const struct instar_abilities abilities = {

@@ -4,6 +4,8 @@
  * same way for the stage. One pass deletes the rows of which every copy goes; each other row takes one with a LIMIT. */
 #include "writer/writer.h"
 
+#include "writer/digest.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,20 +34,13 @@ static const char *take_text(struct removal *removal)
 	return text;
 }
 
-/* A FLOAT is shown with six digits. And a long value could make the whole too long for a string. */
 static void put_bytes(struct removal *removal, size_t index, bool of_stage)
 {
 	const struct instar_target_column *column = removal->stage->columns[index];
-	struct column_type type = target_type_of(&removal->arena, column);
-	bool is_float = type.code == TYPE_FLOAT || type.code == TYPE_DOUBLE;
-	bool is_long = column_type_is_large(&type) || type.code == TYPE_JSON || type.code == TYPE_GEOMETRY;
+	const char *expression = of_stage ? instar_arena_printf(&removal->arena, "c%zu", index)
+					  : server_name(&removal->arena, NULL, column->name);
 
-	instar_buffer_put(&removal->sql, is_long ? "IFNULL(SHA2(CAST(" : "IFNULL(HEX(CAST(");
-	if (of_stage)
-		instar_buffer_printf(&removal->sql, "c%zu", index);
-	else
-		server_put_name(&removal->sql, NULL, column->name);
-	instar_buffer_printf(&removal->sql, "%s AS BINARY)%s), '-')", is_float ? " + 0e0" : "", is_long ? ", 256" : "");
+	digest_put_bytes(&removal->sql, &(struct instar_operand){ .expression = expression, .column = column });
 }
 
 /* Late columns are left out. */
