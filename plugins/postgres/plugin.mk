@@ -7,4 +7,4 @@ $(BUILD)/obj/plugins/postgres/%.inc: plugins/postgres/sql/%.sql
 	@mkdir -p $(@D)
 	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
-$(BUILD)/obj/plugins/postgres/reader/setup.o: $(POSTGRES_SCRIPTS)
+$(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard plugins/postgres/*/*.c)): | $(POSTGRES_SCRIPTS)
