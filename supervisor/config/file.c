@@ -1,4 +1,4 @@
-/* file.c - read the configuration file, whatever editor saved it, and report errors by its lines */
+/* file.c - read a file of the user's, whatever editor saved it, and report errors by its lines */
 #include "config/file.h"
 
 #include <errno.h>
@@ -10,8 +10,7 @@
 #include <utf8proc.h>
 
 enum {
-	LARGEST_FILE_MB = 1,
-	LARGEST_FILE = LARGEST_FILE_MB * 1024 * 1024,
+	LARGEST_CONFIGURATION_MB = 1,
 	READ_SIZE = 16 * 1024,
 	BYTE_ORDER_MARK = 0xfeff,
 	HIGH_SURROGATES = 0xd800,
@@ -58,23 +57,23 @@ bool config_is_utf8(const char *text)
 	return true;
 }
 
-static int read_bytes(struct config_file *file, struct instar_buffer *bytes)
+static int read_bytes(struct config_file *file, const char *what, size_t most_megabytes, struct instar_buffer *bytes)
 {
-	int fd = open(file->name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	size_t limit = most_megabytes * 1024 * 1024;
+	int fd = file->is_standard_input ? dup(STDIN_FILENO) : open(file->name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	ssize_t length = fd < 0 ? -1 : 1;
 
-	while (length > 0 && bytes->length <= LARGEST_FILE) {
+	while (length > 0 && bytes->length <= limit) {
 		length = TEMP_FAILURE_RETRY(read(fd, instar_buffer_reserve(bytes, READ_SIZE), READ_SIZE));
 		if (length > 0)
 			bytes->length += (size_t)length;
 	}
 	if (length < 0)
-		instar_fail(
-			file->err, INSTAR_HALT, "%s: cannot read the configuration: %s", file->name, strerror(errno));
+		instar_fail(file->err, INSTAR_HALT, "%s: cannot read the %s: %s", file->name, what, strerror(errno));
 	if (fd >= 0)
 		close(fd);
-	if (bytes->length > LARGEST_FILE)
-		return config_fail(file, 1, "the file is larger than the limit of %dMB", LARGEST_FILE_MB);
+	if (bytes->length > limit)
+		return config_fail(file, 1, "the file is larger than the limit of %zuMB", most_megabytes);
 	return length < 0 ? -1 : 0;
 }
 
@@ -138,13 +137,18 @@ static int transcode(struct config_file *file, const uint8_t *bytes, size_t leng
 	return 0;
 }
 
-int config_file_read(struct config_file *file, struct instar_buffer *text)
+int config_file_read_as(struct config_file *file, const char *what, size_t most_megabytes, struct instar_buffer *text)
 {
 	struct instar_buffer bytes = { 0 };
-	int rc = read_bytes(file, &bytes);
+	int rc = read_bytes(file, what, most_megabytes, &bytes);
 
 	if (rc == 0)
 		rc = transcode(file, (const uint8_t *)bytes.data, bytes.length, text);
 	instar_buffer_free(&bytes);
 	return rc;
+}
+
+int config_file_read(struct config_file *file, struct instar_buffer *text)
+{
+	return config_file_read_as(file, "configuration", LARGEST_CONFIGURATION_MB, text);
 }

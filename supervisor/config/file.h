@@ -11,10 +11,13 @@ struct config_file {
 	struct instar_arena *arena;  /* of the result */
 	struct instar_arena scratch; /* freed when the load ends */
 	struct instar_error *err;
+	bool is_standard_input;
 };
 
 /* Fills `text` with the content as UTF-8 without a byte order mark, and with bare newlines. */
 int config_file_read(struct config_file *file, struct instar_buffer *text);
+/* Likewise for another kind of file; messages call it "the `what`". */
+int config_file_read_as(struct config_file *file, const char *what, size_t most_megabytes, struct instar_buffer *text);
 
 /* "FILE:LINE: message". Returns -1. */
 int config_fail(struct config_file *file, size_t line, const char *format, ...) INSTAR_PRINTF(3);
