@@ -60,6 +60,14 @@ static void hex(struct instar_buffer *sql, const char *expression, const struct 
 		instar_buffer_printf(sql, "encode(convert_to(%s::text, 'UTF8'), 'hex')", expression);
 }
 
+static void digest(struct instar_buffer *sql, const struct instar_operand *operands, size_t count)
+{
+	instar_buffer_put(sql, "(hashtextextended(ROW(");
+	for (size_t i = 0; i < count; i++)
+		instar_buffer_printf(sql, "%s%s", i ? ", " : "", operands[i].expression);
+	instar_buffer_put(sql, ")::text COLLATE \"C\", 0) & 9223372036854775807)");
+}
+
 static int query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_arena *arena, struct instar_sql_result *result, struct instar_error *err)
 {
@@ -155,6 +163,8 @@ static const struct instar_dialect dialect = {
 	.load = bulk_load,
 	.before_plan = before_plan,
 	.after_plan = after_plan,
+	.drop_temporary = "DROP TABLE IF EXISTS pg_temp.",
+	.digest = digest,
 };
 
 static int open_target(
