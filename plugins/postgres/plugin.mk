@@ -1,9 +1,10 @@
 postgres_PACKAGES := libpq
 
-# Each sql/NAME.sql becomes the bytes of an array, for #include "NAME.inc".
-POSTGRES_SCRIPTS := $(patsubst plugins/postgres/sql/%.sql,$(BUILD)/obj/plugins/postgres/%.inc,$(wildcard plugins/postgres/sql/*.sql))
+# Each NAME.sql becomes the bytes of an array, for #include "NAME.inc".
+POSTGRES_SCRIPTS := $(patsubst %.sql,$(BUILD)/obj/plugins/postgres/%.inc,$(notdir $(wildcard plugins/postgres/*/*.sql)))
 
-$(BUILD)/obj/plugins/postgres/%.inc: plugins/postgres/sql/%.sql
+vpath %.sql plugins/postgres/sql plugins/postgres/rehearsal
+$(BUILD)/obj/plugins/postgres/%.inc: %.sql
 	@mkdir -p $(@D)
 	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' >$@
 
