@@ -47,6 +47,7 @@ json_t *instar_type_to_json(const struct instar_type *type)
 	instar_json_set_int(json, "size", type->size);
 	instar_json_set_int(json, "scale", type->scale);
 	instar_json_set_flag(json, "unsigned", type->is_unsigned);
+	instar_json_set_flag(json, "padded", type->is_padded);
 	instar_json_set_int(json, "delimiter", type->delimiter);
 	instar_json_set_text(json, "native", type->native);
 	instar_json_set_text(json, "identity", type->identity);
@@ -77,6 +78,7 @@ struct instar_type instar_type_from_json(struct instar_arena *arena, const json_
 		.size = (int32_t)instar_json_int(json, "size"),
 		.scale = (int32_t)instar_json_int(json, "scale"),
 		.is_unsigned = instar_json_flag(json, "unsigned"),
+		.is_padded = instar_json_flag(json, "padded"),
 		.delimiter = (char)instar_json_int(json, "delimiter"),
 		.native = instar_json_copy(arena, json, "native"),
 		.identity = instar_json_copy(arena, json, "identity"),

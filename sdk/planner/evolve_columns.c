@@ -102,17 +102,33 @@ static void add_new(struct evolution *evolution, const struct instar_column *sou
 	const struct instar_column_effect *effect = instar_change_effect(change, source->id);
 	struct instar_target_column *column =
 		add(evolution, source, plan_column_name(evolution->planner, change->after, source));
+	bool can_fill = !effect->fill || !instar_type_is_hash(&source->type);
 
 	if (evolution->mode != INSTAR_MIRROR)
 		column->late = !change->before || effect->fill || effect->staleness != INSTAR_FRESH;
-	else if (!evolution->creating && (!change->before || effect->staleness != INSTAR_FRESH))
+	else if (!evolution->creating && (!change->before || effect->staleness != INSTAR_FRESH || !can_fill))
 		evolve_mark_stale(evolution, column);
-	else
+	else if (can_fill)
 		column->fill = effect->fill;
 	/* In any mode a key must have its values; where no event brought the column, only a copy has them. */
 	if (column->late && instar_ids_contain(&change->after->key, source->id))
 		evolve_mark_stale(evolution, column);
 	follow_constraints(evolution, column, NULL, source);
+}
+
+/* In place of a column that was hashed otherwise, whose values cannot be converted. */
+static void add_again(struct evolution *evolution, const struct instar_column *source)
+{
+	const struct instar_table *after = evolution->change->after;
+	struct instar_target_column *column =
+		add(evolution, source, plan_column_name(evolution->planner, after, source));
+	bool identifies = !instar_table_is_keyed(after) || instar_ids_contain(&after->key, source->id);
+
+	evolve_mark_stale(evolution, column);
+	follow_constraints(evolution, column, NULL, source);
+	/* The copy will not replace the rows that a log's consumers have. */
+	if (identifies && evolution->planner->writer->abilities->is_log)
+		evolution->binding->has_ghosts |= evolution->binding->copied;
 }
 
 /* Returns the column that follows the source from now on. */
@@ -231,13 +247,17 @@ static int release_gone(const struct evolution *evolution, struct instar_error *
 {
 	const struct instar_table_change *change = evolution->change;
 	struct instar_target_table *table = evolution->table;
+	bool has_lost_rows = evolution->binding->write_mode != INSTAR_UPSERT || evolution->binding->keeps_rows;
 	size_t count = 0;
 	size_t next = 0;
 
 	for (size_t i = 0; i < table->column_count; i++) {
 		struct instar_target_column *column = &table->columns[i];
-		bool gone = column->role == INSTAR_FOLLOWING &&
-			!plan_source_column(evolution->planner, change->after, column->source_id);
+		bool follows = column->role == INSTAR_FOLLOWING;
+		const struct instar_column *source =
+			follows ? plan_source_column(evolution->planner, change->after, column->source_id) : NULL;
+		bool gone = follows && !source;
+		bool is_replaced = source && plan_is_hashed_otherwise(column, source);
 
 		if (gone && change->before &&
 			plan_column_is_mapped(evolution->planner, change->before, column->source_name)) {
@@ -247,7 +267,9 @@ static int release_gone(const struct evolution *evolution, struct instar_error *
 		}
 		if (gone ? evolution->mode == INSTAR_MIRROR : is_rebuilt(evolution, column, &next))
 			continue;
-		if (gone || marks_is_unwanted(column->role, evolution->binding->write_mode))
+		if (plan_is_exposed(evolution->planner, change->after, column) || (is_replaced && !has_lost_rows))
+			continue;
+		if (gone || is_replaced || marks_is_unwanted(column->role, evolution->binding->write_mode))
 			keep(column);
 		table->columns[count++] = *column;
 	}
@@ -275,7 +297,10 @@ int evolve_columns(struct evolution *evolution, struct instar_error *err)
 
 		if (!source || shape_column_following(table, source->id))
 			continue;
-		if (evolution->creating || !earlier(evolution, source->id))
+		const struct instar_target_column *former = shape_column_following(&evolution->from, source->id);
+		if (former && plan_is_hashed_otherwise(former, source))
+			add_again(evolution, source);
+		else if (evolution->creating || !earlier(evolution, source->id))
 			add_new(evolution, source);
 	}
 	marks_add(evolution);

@@ -13,7 +13,7 @@ static bool can_be_native(const struct evolution *evolution, const struct instar
 	for (size_t i = 0; i < slots->count; i++) {
 		const struct instar_target_column *column = instar_target_slot(evolution->table, slots->items[i]);
 
-		if (!instar_same(column->name, column->source_name) ||
+		if (!instar_same(column->name, column->source_name) || instar_type_is_hash(&column->source_type) ||
 			instar_type_compare(&column->holds, &column->source_type) != INSTAR_SAME_TYPE)
 			return false;
 	}

@@ -1,4 +1,4 @@
-/* names.c - what a source's tables and columns are called on a target, and which columns reach it */
+/* names.c - what a source's tables and columns are called on a target */
 #include "private.h"
 
 #include <ctype.h>
@@ -78,61 +78,23 @@ static const char *recased(const struct instar_planner *planner, const struct in
 	return (const char *)result;
 }
 
-static bool rule_names(const struct instar_table_rule *rule, const struct instar_table *source, const char *namespace,
-	const char *name)
+bool plan_rule_names(const struct instar_table_rule *rule, const struct instar_table *source)
 {
-	size_t length = strlen(namespace);
+	size_t length = strlen(source->namespace);
 
-	if (source->in_default_namespace && instar_same(rule->source, name))
+	if (source->in_default_namespace && instar_same(rule->source, source->name))
 		return true;
-	return strncmp(rule->source, namespace, length) == 0 && rule->source[length] == '.' &&
-		instar_same(rule->source + length + 1, name);
+	return strncmp(rule->source, source->namespace, length) == 0 && rule->source[length] == '.' &&
+		instar_same(rule->source + length + 1, source->name);
 }
 
 static const struct instar_table_rule *rule_for(const struct instar_planner *planner, const struct instar_table *source)
 {
 	for (size_t i = 0; i < planner->rules->map_count; i++) {
-		if (rule_names(&planner->rules->map[i], source, source->namespace, source->name))
+		if (plan_rule_names(&planner->rules->map[i], source))
 			return &planner->rules->map[i];
 	}
 	return NULL;
-}
-
-/* Privacy rules stay with their table through renames. A bare name binds in any namespace that it once had. */
-static bool rule_binds(const struct instar_table_rule *rule, const struct instar_table *source)
-{
-	for (size_t i = 0; i < source->former_names.count; i++) {
-		const char *former = source->former_names.items[i];
-		const char *dot = strchr(former, '.');
-
-		if (instar_same(rule->source, former) || (dot && instar_same(rule->source, dot + 1)))
-			return true;
-	}
-	return rule_names(rule, source, source->namespace, source->name);
-}
-
-static bool lists(const struct instar_names *names, const struct instar_column *column)
-{
-	for (size_t i = 0; i < column->former_names.count; i++) {
-		if (instar_names_contain(names, column->former_names.items[i]))
-			return true;
-	}
-	return instar_names_contain(names, column->name);
-}
-
-const struct instar_column *plan_source_column(
-	const struct instar_planner *planner, const struct instar_table *source, uint32_t id)
-{
-	const struct instar_column *column = instar_table_column(source, id);
-
-	for (size_t i = 0; column && i < planner->rules->map_count; i++) {
-		const struct instar_table_rule *rule = &planner->rules->map[i];
-
-		if (rule_binds(rule, source) &&
-			(lists(&rule->omit, column) || (rule->only.count && !lists(&rule->only, column))))
-			return NULL;
-	}
-	return column;
 }
 
 static const char *mapped_name(
@@ -262,27 +224,8 @@ uint64_t instar_plan_rules_digest(const struct instar_planner *planner, const st
 
 		instar_buffer_printf(&text, "%s\n", column ? plan_column_name(planner, source, column) : "");
 	}
+	plan_put_privacy(planner, source, &text);
 	uint64_t digest = XXH3_64bits(text.data, text.length);
 	instar_buffer_free(&text);
 	return digest;
-}
-
-struct instar_table *instar_plan_shown(const struct instar_planner *planner, const struct instar_table *source,
-	const struct instar_target_table *table)
-{
-	struct instar_table *shown = INSTAR_NEW(planner->arena, struct instar_table, 1);
-
-	*shown = *source;
-	shown->namespace = table->namespace;
-	shown->name = table->name;
-	shown->columns = INSTAR_NEW(planner->arena, struct instar_column, source->column_count);
-	for (size_t i = 0; i < source->column_count; i++) {
-		const struct instar_target_column *column = shape_column_following(table, source->columns[i].id);
-
-		shown->columns[i] = source->columns[i];
-		shown->columns[i].omitted = !column;
-		if (column)
-			shown->columns[i].name = column->name;
-	}
-	return shown;
 }

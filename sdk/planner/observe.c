@@ -126,7 +126,9 @@ int instar_plan_rebind(const struct instar_planner *planner, const struct instar
 		bool stale = false;
 
 		if (column) {
-			stale = instar_change_effect(change, source->id)->staleness != INSTAR_FRESH;
+			stale = instar_change_effect(change, source->id)->staleness != INSTAR_FRESH ||
+				shape_is_outdated(planner, change, source->id) ||
+				plan_is_hashed_otherwise(column, source);
 		} else if (source) {
 			column = shape_column_named(planner, table, plan_column_name(planner, after, source));
 			if (!column || instar_target_column_is_written(column))
@@ -140,7 +142,7 @@ int instar_plan_rebind(const struct instar_planner *planner, const struct instar
 		outdated |= stale;
 	}
 	marks_bind(planner, binding);
-	if (shape_take_key(planner, after, binding, err) < 0)
+	if (shape_take_key(planner, after, binding, err) < 0 || filter_follow(planner, change, binding, err) < 0)
 		return -1;
 	if (outdated)
 		shape_require_backfill(planner, binding);

@@ -2,18 +2,37 @@
 #ifndef PLANNER_PRIVATE_H
 #define PLANNER_PRIVATE_H
 
-#include <instar/planner.h>
+#include <instar/privacy.h>
 
 /* names.c */
 bool plan_same_column_name(const struct instar_planner *planner, const char *a, const char *b);
 const char *plan_column_name(
 	const struct instar_planner *planner, const struct instar_table *source, const struct instar_column *column);
 bool plan_column_is_mapped(const struct instar_planner *planner, const struct instar_table *source, const char *name);
-/* The column of that id, if it may reach this target. */
-const struct instar_column *plan_source_column(
-	const struct instar_planner *planner, const struct instar_table *source, uint32_t id);
+bool plan_rule_names(const struct instar_table_rule *rule, const struct instar_table *source); /* by today's name */
 const char *plan_suffixed_name(const struct instar_planner *planner, const char *name, const char *suffix);
 const char *plan_type_suffix(const struct instar_type *type);
+
+/* privacy.c */
+/* The column of that id as this target is to see it; NULL if not at all. */
+const struct instar_column *plan_source_column(
+	const struct instar_planner *planner, const struct instar_table *source, uint32_t id);
+/* Whether only one of the two is hashed, or each by another key. */
+bool plan_is_hashed_otherwise(const struct instar_target_column *column, const struct instar_column *source);
+/* Whether old rows may have other hashes in this column now, or meet other conditions. */
+bool plan_changes_normal(const struct instar_table_change *change, uint32_t id);
+/* Whether the column holds values that the rules hide. */
+bool plan_is_exposed(const struct instar_planner *planner, const struct instar_table *source,
+	const struct instar_target_column *column);
+/* Appends text that changes with the table's hashes and filter. */
+void plan_put_privacy(
+	const struct instar_planner *planner, const struct instar_table *source, struct instar_buffer *text);
+
+/* filter.c */
+void filter_put(const struct instar_planner *planner, const struct instar_table *source, struct instar_buffer *text);
+/* Asks for a copy if other rows pass the filter after the change. Fails with the reason to halt. */
+int filter_follow(const struct instar_planner *planner, const struct instar_table_change *change,
+	struct instar_binding *binding, struct instar_error *err);
 
 /* shape.c */
 struct instar_target_column *shape_column_named(

@@ -102,13 +102,16 @@ int shape_take_key(const struct instar_planner *planner, const struct instar_tab
 	}
 	instar_fail(err, INSTAR_HALT, "key column \"%s\" does not reach table \"%s\"", name, table->name);
 	instar_detail(err, "Rows cannot be told apart without it.");
-	return instar_hint(err, "Add the column to the target's table, and leave it out of any \"omit\" in \"map\".");
+	return instar_hint(
+		err, "Add the column to the target's table, and let \"map\" pass it on; \"hash\" can hide it.");
 }
 
 bool shape_is_outdated(const struct instar_planner *planner, const struct instar_table_change *change, uint32_t id)
 {
 	enum instar_staleness staleness = instar_change_effect(change, id)->staleness;
 
+	if (instar_rules_hash(planner->rules, change->after, instar_table_column(change->after, id)))
+		return plan_changes_normal(change, id);
 	/* A like engine changes the type itself, and then reads its own values the new way. */
 	if (staleness == INSTAR_RESPELLED)
 		return planner->is_by_hand || !instar_same(change->after->engine, planner->writer->abilities->engine);
@@ -131,5 +134,7 @@ const char *shape_type_for(const struct instar_planner *planner, const char *eng
 {
 	const struct instar_writer *writer = planner->writer;
 
-	return writer->abilities->is_log ? "" : writer->type_for(planner->target, planner->arena, engine, type);
+	if (writer->abilities->is_log)
+		return "";
+	return writer->type_for(planner->target, planner->arena, instar_type_is_hash(type) ? NULL : engine, type);
 }

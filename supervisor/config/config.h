@@ -66,6 +66,7 @@ struct target_config {
 	enum bad_value_policy on_bad_value;
 	enum existing_rows_policy existing_rows;
 	int64_t commit_interval; /* microseconds */
+	const char *hash_key;    /* a secret, like the connector's settings; or NULL */
 	struct instar_rules rules;
 };
 
@@ -101,6 +102,10 @@ void config_free(struct config *config);
 
 /* Whether a target would have no old row to take an unchanged value from. */
 bool config_needs_whole_rows(const struct pipeline_config *config);
+/* Whether a target must know what a row was before each change, to tell whether it has that row. */
+bool config_needs_old_rows(const struct pipeline_config *config);
+/* All that the reader takes from the targets' settings, to be compared on reload. */
+json_t *config_demands_to_json(const struct pipeline_config *pipeline);
 
 /* A pipeline as it is handed to a worker, and compared on reload. Only the connector `own` keeps its settings; NULL
  * keeps them all. */

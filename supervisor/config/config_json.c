@@ -3,6 +3,8 @@
  * Two pipelines that mean the same give equal JSON, however their settings were spelled. */
 #include "config/config.h"
 
+#include <instar/privacy.h>
+
 static struct instar_names names_of(struct instar_arena *arena, const json_t *object, const char *key)
 {
 	return instar_names_from_json(arena, json_object_get(object, key));
@@ -78,17 +80,50 @@ static struct source_config source_from_json(struct instar_arena *arena, const j
 	};
 }
 
-static json_t *table_rule_to_json(const struct instar_table_rule *rule)
+static json_t *privacy_to_json(const struct instar_table_rule *rule)
 {
-	json_t *json = json_object();
+	json_t *where = json_array();
+	json_t *json = json_pack("{so}", "where", where);
 
 	instar_json_set_text(json, "source", rule->source);
+	set_names(json, "omit", &rule->omit);
+	set_names(json, "only", &rule->only);
+	set_names(json, "hash", &rule->hash);
+	for (size_t i = 0; i < rule->where_count; i++) {
+		json_t *condition = json_object();
+
+		instar_json_set_text(condition, "column", rule->where[i].column);
+		set_names(condition, "values", &rule->where[i].values);
+		instar_json_set_flag(condition, "admits_null", rule->where[i].admits_null);
+		json_array_append_new(where, condition);
+	}
+	return json;
+}
+
+static json_t *table_rule_to_json(const struct instar_table_rule *rule)
+{
+	json_t *json = privacy_to_json(rule);
+
 	instar_json_set_text(json, "table", rule->table);
 	set_names(json, "renamed", &rule->renamed);
 	set_names(json, "renamed_to", &rule->renamed_to);
-	set_names(json, "omit", &rule->omit);
-	set_names(json, "only", &rule->only);
 	return json;
+}
+
+static struct instar_condition *conditions_from_json(struct instar_arena *arena, const json_t *where)
+{
+	struct instar_condition *conditions = INSTAR_NEW(arena, struct instar_condition, json_array_size(where));
+
+	for (size_t i = 0; i < json_array_size(where); i++) {
+		const json_t *condition = json_array_get(where, i);
+
+		conditions[i] = (struct instar_condition){
+			.column = instar_json_copy(arena, condition, "column"),
+			.values = names_of(arena, condition, "values"),
+			.admits_null = instar_json_flag(condition, "admits_null"),
+		};
+	}
+	return conditions;
 }
 
 static struct instar_table_rule table_rule_from_json(struct instar_arena *arena, const json_t *json)
@@ -100,6 +135,9 @@ static struct instar_table_rule table_rule_from_json(struct instar_arena *arena,
 		.renamed_to = names_of(arena, json, "renamed_to"),
 		.omit = names_of(arena, json, "omit"),
 		.only = names_of(arena, json, "only"),
+		.hash = names_of(arena, json, "hash"),
+		.where = conditions_from_json(arena, json_object_get(json, "where")),
+		.where_count = json_array_size(json_object_get(json, "where")),
 	};
 }
 
@@ -113,6 +151,7 @@ static json_t *rules_to_json(const struct instar_rules *rules)
 	instar_json_set_int(json, "identifier_case", rules->identifier_case);
 	instar_json_set_flag(json, "keep_destroyed", rules->keep_destroyed);
 	instar_json_set_text(json, "namespace", rules->namespace);
+	instar_json_set_text(json, "hash_key_id", rules->hash_key_id);
 	for (size_t i = 0; i < rules->map_count; i++)
 		json_array_append_new(map, table_rule_to_json(&rules->map[i]));
 	json_object_set_new(json, "map", map);
@@ -128,6 +167,7 @@ static struct instar_rules rules_from_json(struct instar_arena *arena, const jso
 		.identifier_case = (enum instar_case)instar_json_int(json, "identifier_case"),
 		.keep_destroyed = instar_json_flag(json, "keep_destroyed"),
 		.namespace = instar_json_copy(arena, json, "namespace"),
+		.hash_key_id = instar_json_copy(arena, json, "hash_key_id"),
 		.map = INSTAR_NEW(arena, struct instar_table_rule, json_array_size(map)),
 		.map_count = json_array_size(map),
 	};
@@ -149,6 +189,8 @@ static json_t *target_to_json(const struct target_config *target, const struct c
 	instar_json_set_int(json, "on_bad_value", target->on_bad_value);
 	instar_json_set_int(json, "existing_rows", target->existing_rows);
 	instar_json_set_int(json, "commit_interval", target->commit_interval);
+	if (!own || own == &target->connector)
+		instar_json_set_text(json, "hash_key", target->hash_key);
 	json_object_set_new(json, "rules", rules_to_json(&target->rules));
 	return json;
 }
@@ -165,6 +207,7 @@ static struct target_config target_from_json(struct instar_arena *arena, const j
 		.on_bad_value = (enum bad_value_policy)instar_json_int(json, "on_bad_value"),
 		.existing_rows = (enum existing_rows_policy)instar_json_int(json, "existing_rows"),
 		.commit_interval = instar_json_int(json, "commit_interval"),
+		.hash_key = instar_json_copy(arena, json, "hash_key"),
 		.rules = rules_from_json(arena, json_object_get(json, "rules")),
 	};
 }
@@ -181,6 +224,21 @@ json_t *config_pipeline_to_json(const struct pipeline_config *pipeline, const st
 		json_array_append_new(targets, target_to_json(&pipeline->targets[i], own));
 	json_object_set_new(json, "targets", targets);
 	return json;
+}
+
+json_t *config_demands_to_json(const struct pipeline_config *pipeline)
+{
+	json_t *privacy = json_array();
+
+	for (size_t i = 0; i < pipeline->target_count; i++) {
+		const struct instar_rules *rules = &pipeline->targets[i].rules;
+
+		for (size_t j = 0; j < rules->map_count; j++) {
+			if (instar_rule_is_private(&rules->map[j]))
+				json_array_append_new(privacy, privacy_to_json(&rules->map[j]));
+		}
+	}
+	return json_pack("{sb so}", "whole_rows", config_needs_whole_rows(pipeline), "privacy", privacy);
 }
 
 struct pipeline_config *config_pipeline_from_json(struct instar_arena *arena, const json_t *json)

@@ -1,6 +1,10 @@
 /* target.c - the settings of a target and of its `map` */
 #include "config/target.h"
 
+#include "privacy/hash.h"
+
+#include <string.h>
+
 #define TARGET(field) .offset = offsetof(struct target_config, field)
 #define RULE(field) .offset = offsetof(struct instar_table_rule, field)
 
@@ -26,7 +30,7 @@ static const struct config_setting target_settings[] = {
 	{ "namespace", SETTING_TEXT, TARGET(rules.namespace) },
 	{ "commit_interval", SETTING_DURATION, TARGET(commit_interval), .fallback = "0s", .most = "24h" },
 	{ "map", .kind = SETTING_BY_CALLER },
-	{ "hash_key", .kind = SETTING_UNSUPPORTED },
+	{ "hash_key", SETTING_TEXT, TARGET(hash_key) },
 	{ .name = NULL },
 };
 
@@ -35,8 +39,8 @@ static const struct config_setting rule_settings[] = {
 	{ "columns", .kind = SETTING_BY_CALLER },
 	{ "omit", SETTING_LIST, RULE(omit) },
 	{ "only", SETTING_SELECTION, RULE(only) },
-	{ "hash", .kind = SETTING_UNSUPPORTED },
-	{ "where", .kind = SETTING_UNSUPPORTED },
+	{ "hash", SETTING_LIST, RULE(hash) },
+	{ "where", .kind = SETTING_BY_CALLER },
 	{ .name = NULL },
 };
 
@@ -63,13 +67,70 @@ static int read_columns(struct config_file *file, const struct config_node *colu
 	return rc;
 }
 
-static int read_rule(struct config_file *file, const struct config_entry *entry, struct instar_table_rule *rule)
+/* Only null that is spelled out: a value that was forgotten is not to pass for it. */
+static bool is_null(const struct config_node *node)
+{
+	return node->kind == CONFIG_NOTHING && node->written && node->written[0];
+}
+
+static int read_condition(
+	struct config_file *file, const struct config_entry *entry, struct instar_condition *condition)
+{
+	const char *name = instar_arena_printf(&file->scratch, "%s in where", config_node_shown(file, entry->key));
+	const struct config_node *values = entry->value;
+	size_t count = values->kind == CONFIG_LIST ? values->entry_count : 1;
+
+	if (values->kind == CONFIG_MAPPING || !count)
+		return config_fail(file, values->line, "%s needs a list of values, as in {region: [eu, uk]}", name);
+	if (values->kind == CONFIG_SCALAR && !values->quoted && values->text && strchr(values->text, ','))
+		return config_fail(
+			file, values->line, "%s is one value with a comma in it; write a list as [a, b]", name);
+	condition->column = instar_arena_text(file->arena, entry->key->text);
+	condition->values.items = INSTAR_NEW(file->arena, const char *, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct config_node *value = values->kind == CONFIG_LIST ? values->entries[i].value : values;
+
+		if (is_null(value))
+			condition->admits_null = true;
+		else if (config_value_any_text(file, name, value, &condition->values.items[condition->values.count++]) <
+			0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_where(struct config_file *file, const struct config_node *where, struct instar_table_rule *rule)
+{
+	if (config_value_mapping(file, "where", where) < 0)
+		return -1;
+	if (!where->entry_count)
+		return config_fail(file, where->line, "where is empty; leave it out to get every row");
+	rule->where_count = where->entry_count;
+	rule->where = INSTAR_NEW(file->arena, struct instar_condition, rule->where_count);
+	for (size_t i = 0; i < rule->where_count; i++) {
+		if (read_condition(file, &where->entries[i], &rule->where[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_rule(struct config_file *file, const struct config_entry *entry, const struct instar_rules *rules,
+	struct instar_table_rule *rule)
 {
 	const char *title = instar_arena_printf(&file->scratch, "the map of %s", config_node_shown(file, entry->key));
 	struct config_section section = config_section_at(entry, title, rule_settings);
 
 	rule->source = instar_arena_text(file->arena, entry->key->text);
 	if (config_section_read(file, &section, rule) < 0)
+		return -1;
+	if (rule->hash.count && !rules->hash_key_id) {
+		config_fail(
+			file, config_node_find(section.node, "hash")->key->line, "hash needs a hash_key in its target");
+		return instar_hint(
+			file->err, "Make one with \"openssl rand -hex 32\", and keep it as secret as a password.");
+	}
+	const struct config_node *where = config_section_value(file, &section, "where", NULL);
+	if (where && read_where(file, where, rule) < 0)
 		return -1;
 	const struct config_node *columns = config_section_value(file, &section, "columns", NULL);
 	return columns ? read_columns(file, columns, rule) : 0;
@@ -82,7 +143,7 @@ static int read_map(struct config_file *file, const struct config_node *map, str
 	rules->map_count = map->entry_count;
 	rules->map = INSTAR_NEW(file->arena, struct instar_table_rule, rules->map_count);
 	for (size_t i = 0; i < rules->map_count; i++) {
-		if (read_rule(file, &map->entries[i], &rules->map[i]) < 0)
+		if (read_rule(file, &map->entries[i], rules, &rules->map[i]) < 0)
 			return -1;
 	}
 	return 0;
@@ -101,6 +162,7 @@ int config_read_target(struct config_file *file, struct config_connectors *conne
 	target->name = instar_arena_text(file->arena, entry->key->text);
 	target->is_log = manifest->is_log;
 	target->rules.keep_destroyed = target->on_destroy == DESTROY_KEEP;
+	target->rules.hash_key_id = target->hash_key ? hash_key_id(file->arena, target->hash_key) : NULL;
 	if (target->is_log && target->rules.write_mode != INSTAR_UPSERT)
 		return config_fail(file, config_section_value(file, &section, "write_mode", NULL)->line,
 			"write_mode does not apply to %s, which records every event and holds no tables", title);

@@ -1,36 +1,16 @@
 /* selection.c - which tables and columns the source's patterns select */
 #include "worker/worker.h"
 
+#include "config/pattern.h"
+
 #include <string.h>
-
-static bool matches(const char *pattern, const char *text)
-{
-	const char *after_star = NULL;
-	const char *starred = NULL;
-
-	while (*text) {
-		if (*pattern == '*') {
-			after_star = ++pattern;
-			starred = text;
-		} else if (*pattern == *text) {
-			pattern++;
-			text++;
-		} else if (after_star) {
-			pattern = after_star;
-			text = ++starred;
-		} else {
-			return false;
-		}
-	}
-	return pattern[strspn(pattern, "*")] == '\0';
-}
 
 /* A pattern with no dot means the default namespace. */
 static bool names_table(const char *pattern, const struct instar_table *table, const char *qualified)
 {
 	if (strchr(pattern, '.'))
-		return matches(pattern, qualified);
-	return table->in_default_namespace && matches(pattern, table->name);
+		return pattern_matches(pattern, qualified);
+	return table->in_default_namespace && pattern_matches(pattern, table->name);
 }
 
 static bool any_names_table(
@@ -59,8 +39,8 @@ bool selection_reaches_namespace(const struct worker *worker, const struct insta
 		const char *pattern = patterns->items[i];
 
 		for (const char *dot = strchr(pattern, '.'); dot; dot = strchr(dot + 1, '.'))
-			reaches |=
-				matches(instar_arena_bytes(&arena, pattern, (size_t)(dot - pattern)), table->namespace);
+			reaches |= pattern_matches(
+				instar_arena_bytes(&arena, pattern, (size_t)(dot - pattern)), table->namespace);
 	}
 	instar_arena_free(&arena);
 	return reaches;
@@ -86,7 +66,7 @@ static bool ever_named(struct instar_arena *arena, const char *pattern, const st
 	for (size_t i = 0; i <= table->former_names.count; i++) {
 		const char *name = i ? table->former_names.items[i - 1] : instar_table_name(arena, table);
 
-		if (matches(pattern, name) || matches(pattern, strchr(name, '.') + 1))
+		if (pattern_matches(pattern, name) || pattern_matches(pattern, strchr(name, '.') + 1))
 			return true;
 	}
 	return false;
@@ -100,10 +80,10 @@ bool selection_omits(const struct worker *worker, const struct instar_table *tab
 
 	for (size_t i = 0; i < patterns->count && !omits; i++) {
 		const char *dot = strrchr(patterns->items[i], '.');
-		bool names_column = matches(dot + 1, column->name);
+		bool names_column = pattern_matches(dot + 1, column->name);
 
 		for (size_t j = 0; j < column->former_names.count; j++)
-			names_column |= matches(dot + 1, column->former_names.items[j]);
+			names_column |= pattern_matches(dot + 1, column->former_names.items[j]);
 		omits = names_column &&
 			ever_named(&arena,
 				instar_arena_bytes(&arena, patterns->items[i], (size_t)(dot - patterns->items[i])),

@@ -1,6 +1,7 @@
 /* bad_values.c - values that a target's column cannot hold, and `on_bad_value` */
-#include "writer/writer.h"
+#include "writer/bad_values.h"
 
+#include <instar/privacy.h>
 #include <instar/value.h>
 
 #include <inttypes.h>
@@ -41,6 +42,12 @@ static const struct instar_target_column *screen(
 	return NULL;
 }
 
+const struct instar_target_column *bad_values_find(
+	const struct writer *writer, const struct bound_table *bound, struct instar_value *image)
+{
+	return screen(bound, image, false, writer->config->on_bad_value == BAD_VALUE_SET_NULL);
+}
+
 int bad_values_open(struct writer *writer, struct instar_error *err)
 {
 	static const struct instar_type text = { .kind = INSTAR_TEXT };
@@ -75,6 +82,41 @@ int bad_values_open(struct writer *writer, struct instar_error *err)
 		return progress_part_rows_from_ddl(writer, err);
 	err->kind = INSTAR_RETRY;
 	return -1;
+}
+
+static bool has_privacy_rule(const struct instar_rules *rules, const struct instar_table *source)
+{
+	for (size_t i = 0; i < rules->map_count; i++) {
+		if (instar_rule_is_private(&rules->map[i]) && instar_rule_binds(&rules->map[i], source))
+			return true;
+	}
+	return false;
+}
+
+int bad_values_forget(struct writer *writer, const struct instar_table *source, struct instar_error *err)
+{
+	static uint32_t name_slot = 2;
+	size_t count = source->former_names.count + 1;
+
+	if (!writer->rejected || !writer->plugin->amend || !has_privacy_rule(&writer->config->rules, source))
+		return 0;
+	struct instar_value *names = INSTAR_NEW(&writer->scratch, struct instar_value, count);
+	struct instar_matches matches = {
+		.table = writer->rejected,
+		.slots = { &name_slot, 1 },
+		.rows = INSTAR_NEW(&writer->scratch, const struct instar_value *, count),
+		.row_count = count,
+	};
+	for (size_t i = 0; i < count; i++) {
+		names[i] = instar_value_of(
+			i ? source->former_names.items[i - 1] : instar_table_name(&writer->scratch, source));
+		matches.rows[i] = &names[i];
+	}
+	if (progress_part_rows_from_ddl(writer, err) < 0 || tables_settle(writer, err) < 0 ||
+		writer->plugin->amend(writer->target, &matches, NULL, err) < 0)
+		return -1;
+	progress_touch(writer);
+	return progress_part_rows_from_ddl(writer, err);
 }
 
 static void put_row(
@@ -138,7 +180,7 @@ int bad_values_screen(struct writer *writer, const struct bound_table *bound, st
 		row->op = INSTAR_INSERT;
 	}
 	struct instar_value *image = appends && !after ? before : after;
-	const struct instar_target_column *column = screen(bound, image, false, policy == BAD_VALUE_SET_NULL);
+	const struct instar_target_column *column = bad_values_find(writer, bound, image);
 	if (!column)
 		return row->before || row->after;
 

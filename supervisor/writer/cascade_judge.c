@@ -4,6 +4,7 @@
  * that lead to it. The table of any other step is copied again. */
 #include "writer/cascade.h"
 
+#include <instar/privacy.h>
 #include <instar/value.h>
 
 static struct bound_table *followed(const struct writer *writer, uint64_t table_id)
@@ -23,6 +24,12 @@ static bool is_alike(const struct writer *writer, uint64_t table_id)
 	return instar_same(writer->plugin->abilities->engine, catalog_table(&writer->catalog, table_id)->engine);
 }
 
+/* Whether `where` looks at one of these columns of the table; with NULL, at any. */
+static bool is_filtered(const struct writer *writer, uint64_t table_id, const struct instar_ids *ids)
+{
+	return instar_rules_filter(&writer->config->rules, catalog_table(&writer->catalog, table_id), ids);
+}
+
 /* A value that fails a test never arrives, so none is missing unless `on_bad_value` passes over it. */
 static bool may_lack_values(
 	const struct writer *writer, const struct bound_table *bound, const struct instar_target_column *column)
@@ -39,7 +46,7 @@ static bool has_columns(struct writer *writer, const struct bound_table *bound, 
 	for (size_t i = 0; i < ids->count; i++) {
 		const struct instar_target_column *column = cascade_column(bound->shape, ids->items[i]);
 
-		if (!column || may_lack_values(writer, bound, column))
+		if (!column || instar_type_is_hash(&column->source_type) || may_lack_values(writer, bound, column))
 			return false;
 		if (column->source_type.kind == INSTAR_TEXT && is_alike(writer, bound->shape->id) &&
 			!instar_same(column->type,
@@ -90,7 +97,8 @@ static bool is_complete(struct writer *writer, uint64_t table_id, const struct i
 	const struct bound_table *bound = followed(writer, table_id);
 
 	return bound && bound->shape && bound->binding->need != INSTAR_NEED_ROWS && !bound->binding->keeps_rows &&
-		!bound->binding->lacks_rows && has_columns(writer, bound, ids) && are_current(bound, ids);
+		!bound->binding->lacks_rows && !is_filtered(writer, table_id, NULL) &&
+		has_columns(writer, bound, ids) && are_current(bound, ids);
 }
 
 static bool can_guide(struct writer *writer, uint64_t table_id, const struct instar_ids *referenced)
@@ -129,8 +137,10 @@ static bool can_take(struct writer *writer, const struct instar_cascade_step *st
 {
 	const struct instar_table *table = catalog_table(&writer->catalog, step->table_id);
 	const struct bound_table *bound = followed(writer, step->table_id);
+	struct instar_ids changed = changed_by(&writer->scratch, step);
 
-	if (step->match == INSTAR_MATCH_UNKNOWN || !has_columns(writer, bound, &step->columns))
+	if (step->match == INSTAR_MATCH_UNKNOWN || !has_columns(writer, bound, &step->columns) ||
+		is_filtered(writer, step->table_id, &changed))
 		return false;
 	const struct instar_binding *binding = bound->binding;
 	bool is_soft = binding->write_mode == INSTAR_SOFT_DELETE;
@@ -201,6 +211,9 @@ static int can_reach(struct writer *writer, const struct instar_cascade *cascade
 		return 0;
 	if (step->match == INSTAR_MATCH_SPELLING || collates_alike(writer, step))
 		return 1;
+	/* A row that enters the filter would bring a spelling that nobody has looked at. */
+	if (is_filtered(writer, step->table_id, NULL))
+		return 0;
 	return is_complete(writer, parent_id, &step->referenced) ? spellings_agree(writer, step, parent_id, err) : 0;
 }
 

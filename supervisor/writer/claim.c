@@ -1,6 +1,8 @@
 /* claim.c - make way for a table's name on the target */
 #include "writer/writer.h"
 
+#include <instar/privacy.h>
+
 #include <inttypes.h>
 
 static const struct instar_binding *holder_of(struct writer *writer, const struct instar_target_table *table)
@@ -31,11 +33,12 @@ static int rename_table(
 	return tables_alter(writer, &plan, err);
 }
 
-/* Its indexes go, as their names may be wanted again. */
+/* Its indexes go, as their names may be wanted again; and so do the columns that privacy rules have come to hide. */
 int claim_set_aside(
 	struct writer *writer, const struct instar_target_table *table, int64_t time, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, time);
+	const struct instar_table *source = catalog_table(&writer->catalog, table->id);
 	struct instar_target_table archived = *table;
 	struct instar_target_table *taken = &archived;
 	struct instar_plan plan = { 0 };
@@ -48,7 +51,9 @@ int claim_set_aside(
 	}
 	archived.index_count = 0;
 	archived.tracks_keys = false;
-	instar_plan_steps(&planner, table, &archived, false, &plan);
+	if (source)
+		instar_plan_conceal(&planner, source, &archived);
+	instar_plan_steps(&planner, table, archived.column_count ? &archived : NULL, false, &plan);
 	return tables_alter(writer, &plan, err);
 }
 

@@ -1,4 +1,4 @@
-/* ghosts.c - let a history show which rows went with a cascade that it could not follow
+/* ghosts.c - let a history show which rows went with no event, as by a cascade that it could not follow
  *
  * A copy only adds rows to a history. So a log is told that the copy replaces the table, and a table of changes gets a
  * deletion for each key that the copy did not bring. */
@@ -6,7 +6,7 @@
 
 int ghosts_announce(struct writer *writer, const struct bound_table *bound, struct instar_error *err)
 {
-	static const char reason[] = "-- a cascade changed the table; all its rows follow";
+	static const char reason[] = "-- rows have changed with no event; all of them follow";
 
 	if (!bound->binding->has_ghosts || !writer->plugin->abilities->is_log)
 		return 0;

@@ -6,6 +6,8 @@
 
 #include "base/log.h"
 
+#include <instar/privacy.h>
+
 bool outdated_is_covered(const struct writer *writer, const struct instar_binding *binding)
 {
 	return binding->need == INSTAR_NEED_ROWS &&
@@ -79,8 +81,9 @@ static int require_columns(struct writer *writer, const struct instar_binding *b
 	return tables_alter(writer, &plan, err) < 0 ? -1 : tables_store(writer, draft, err);
 }
 
-int outdated_report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
-	struct instar_error *err)
+/* `cause` is what goes before the table's name in the log. */
+static int report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
+	const char *cause, struct instar_error *err)
 {
 	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
 	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
@@ -97,12 +100,25 @@ int outdated_report(struct writer *writer, const struct bound_table *bound, cons
 		return failure_blame(source->id, err);
 	if (need <= draft->need)
 		return 0;
-	log_line(LEVEL_INFO, writer->worker->pipeline->name,
-		"target %s: cannot follow a cascade to %s; the table is copied again", writer->config->name,
-		draft->source_name);
+	log_line(LEVEL_INFO, writer->worker->pipeline->name, "target %s: %s %s; the table is copied again",
+		writer->config->name, cause, draft->source_name);
 	if (progress_part_rows_from_ddl(writer, err) < 0)
 		return -1;
 	int rc = need == INSTAR_NEED_ROWS ? require_rows(writer, source, err)
 					  : require_columns(writer, bound->binding, err);
 	return rc < 0 ? failure_blame(source->id, err) : progress_part_rows_from_ddl(writer, err);
+}
+
+int outdated_report(struct writer *writer, const struct bound_table *bound, const struct instar_ids *columns,
+	struct instar_error *err)
+{
+	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
+	bool moves_rows = columns && instar_rules_filter(&writer->config->rules, source, columns);
+
+	return report(writer, bound, moves_rows ? NULL : columns, "cannot follow a cascade to", err);
+}
+
+int outdated_by_filter(struct writer *writer, const struct bound_table *bound, struct instar_error *err)
+{
+	return report(writer, bound, NULL, "\"where\" needs more than the source has logged of a row of", err);
 }

@@ -1,0 +1,13 @@
+/* hash.h - keyed hashes of values */
+#ifndef PRIVACY_HASH_H
+#define PRIVACY_HASH_H
+
+#include <instar/privacy.h>
+
+/* The HMAC-SHA-256 of the bytes, in lower-case hexadecimal. */
+void hash_bytes(const char *key, const char *bytes, size_t length, char hash[INSTAR_HASH_LENGTH]);
+
+/* Text that tells keys apart, and reveals no more of one than a hashed value does. */
+const char *hash_key_id(struct instar_arena *arena, const char *key);
+
+#endif
