@@ -196,11 +196,17 @@ int outflow_commit(struct instar_stream *reader, const char *token, struct insta
 
 	if (out->in_transaction && out->has_events) {
 		instar_batch_add(&out->batch, &(struct instar_event){ .kind = INSTAR_EVENT_COMMIT });
-		out->committed_length = out->batch.length;
-		out->committed_change_id = out->change_id;
 		set_origin(&out->last, &out->current.origin);
+		out->has_withheld = true;
 	}
 	out->in_transaction = false;
+	if (out->withholds)
+		return 0;
+	if (out->has_withheld) {
+		out->committed_length = out->batch.length;
+		out->committed_change_id = out->change_id;
+		out->has_withheld = false;
+	}
 	if (token) {
 		set_text(&out->token, token);
 		out->token_moved = true;

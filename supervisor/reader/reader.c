@@ -2,6 +2,7 @@
 #include "reader/reader.h"
 
 #include "base/clock.h"
+#include "privacy/guard.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -55,6 +56,11 @@ static int take_marker(struct instar_stream *reader, uint64_t nonce, struct inst
 {
 	if (nonce <= reader->first_nonce || nonce > reader->nonce)
 		return 0; /* an earlier process's */
+	if (reader->out.withholds && nonce >= reader->rules_nonce) {
+		if (guard_judge(reader->worker, true, err) < 0)
+			return -1;
+		reader->out.withholds = false;
+	}
 	if (reader->wait_nonce && nonce >= reader->wait_nonce)
 		reader->wait_nonce = 0;
 	reader->out.is_urgent = true;
@@ -131,7 +137,8 @@ static int follow_orders(struct instar_stream *reader, struct instar_error *err)
 static void check_limit(struct instar_stream *reader)
 {
 	const struct outflow *out = &reader->out;
-	bool is_full = !out->in_transaction && out->journal.size >= reader->worker->pipeline->journal_limit &&
+	bool is_full = !out->in_transaction && !out->withholds &&
+		out->journal.size >= reader->worker->pipeline->journal_limit &&
 		instar_json_id(reader->orders, "passed") < out->written_end;
 
 	reader->has_news |= is_full != reader->is_paused;
@@ -188,6 +195,17 @@ static int fail_in_source(struct instar_stream *reader, const struct instar_erro
 	return -1;
 }
 
+/* Columns stay omitted while the rules are in doubt, and no copy starts. */
+static int between_transactions(struct instar_stream *reader, struct instar_error *err)
+{
+	if (reader->out.withholds)
+		return 0;
+	if (reader->rules_nonce && schema_reselect(reader, err) < 0)
+		return -1;
+	reader->rules_nonce = 0;
+	return schedule_copies(reader, err);
+}
+
 static int loop(struct instar_stream *reader, struct instar_error *err)
 {
 	int64_t started_at = clock_steady();
@@ -200,7 +218,7 @@ static int loop(struct instar_stream *reader, struct instar_error *err)
 			return fail_in_source(reader, err);
 		if (exchange(reader, err) < 0)
 			return -1;
-		if (!reader->out.in_transaction && schedule_copies(reader, err) < 0)
+		if (!reader->out.in_transaction && between_transactions(reader, err) < 0)
 			return -1;
 		if (reader->plugin->tend(reader->source, err) < 0)
 			return -1;
@@ -246,12 +264,15 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.tables = worker->pipeline->source.tables,
 		.exclude = worker->pipeline->source.exclude,
 		.scratch_folder = instar_arena_printf(&worker->arena, "%s/" CHUNK_FOLDER, worker->pipeline->name),
+		.old_rows = config_needs_old_rows(worker->pipeline),
 		.afresh = reader_is_afresh(reader),
 	};
 
 	if (reader->plugin->open(&options, &host, &reader->source, err) < 0)
 		return -1;
 	reader->has_news = true;
+	if (reader->out.withholds)
+		reader->rules_nonce = reader_mark(reader, true);
 	return options.token ? reader->plugin->confirm(reader->source, options.token, err) : 0;
 }
 
@@ -269,7 +290,9 @@ static int recover(struct instar_stream *reader, struct instar_error *err)
 	if (!reply)
 		return -1;
 	json_decref(reply);
-	if (catalog_load(&reader->catalog, reader->worker, reader->out.change_id, err) < 0 ||
+	int rules_hold = guard_judge(reader->worker, false, err);
+	reader->out.withholds = rules_hold == 0;
+	if (rules_hold < 0 || catalog_load(&reader->catalog, reader->worker, reader->out.change_id, err) < 0 ||
 		schema_reselect(reader, err) < 0)
 		return -1;
 	return outflow_release(reader, err) < 0 ? -1 : report(reader, err);

@@ -42,6 +42,9 @@ struct outflow {
 	int64_t released_at;
 	bool is_busy;   /* the source is sending a backlog */
 	bool is_urgent; /* somebody waits for what is committed */
+	/* Privacy rules are in doubt: transactions pile up as if they were one, which a halt takes back. */
+	bool withholds;
+	bool has_withheld; /* whole transactions that `committed_length` does not cover */
 };
 
 /* A table's changes since its chunk's snapshot may have been taken. */
@@ -138,6 +141,7 @@ struct instar_stream {
 	uint64_t wait_serial; /* of the last `wait` that a marker was sent for */
 	uint64_t wait_nonce;  /* 0 once that has come back */
 	uint64_t served_serial;
+	uint64_t rules_nonce; /* of the marker at which privacy rules are judged; 0 once all that follows is done */
 };
 
 /* reader.c */

@@ -1,6 +1,8 @@
 /* reshape.c - bring one table in line with its part of a change: plan, alter, and store the binding */
 #include "writer/writer.h"
 
+#include <instar/privacy.h>
+
 /* Returns whether the table is to be emptied, or -1. */
 static int follow_rows(struct writer *writer, const struct table_job *job, struct instar_error *err)
 {
@@ -172,7 +174,7 @@ int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_j
 	} else if (draft->exists) {
 		if (creates || jobs_evolves(writer, job)) {
 			instar_binding_defer(draft, from);
-			plan.source = job->change.after;
+			plan.source = instar_plan_plain_part(&planner, job->change.after);
 		}
 		instar_plan_steps(&planner, from, &draft->table, empty, &plan);
 	}

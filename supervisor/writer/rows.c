@@ -182,7 +182,8 @@ static int write_projected(struct writer *writer, struct bound_table *bound, con
 		return append(writer, bound, row.op, row.after ? after : before, err);
 	if (binding->write_mode == INSTAR_SOFT_DELETE && !(is_backfill && row.after))
 		return soft_delete(writer, table, row, before, after, err);
-	bool is_exact = binding->need == INSTAR_NEED_NOTHING && !binding->keeps_rows && !binding->lacks_rows;
+	bool is_exact = binding->need == INSTAR_NEED_NOTHING && !binding->keeps_rows && !binding->lacks_rows &&
+		!projected.is_in_doubt;
 	return rows_write(writer, table, &row, is_exact || (bound->is_blank && row.op == INSTAR_READ), err);
 }
 
