@@ -48,7 +48,9 @@ static int take_row(struct instar_stream *reader, const struct instar_table *tab
 
 uint64_t reader_mark(struct instar_stream *reader, bool thorough)
 {
-	reader->plugin->mark(reader->source, ++reader->nonce, thorough);
+	reader->nonce++;
+	if (reader->plugin->mark)
+		reader->plugin->mark(reader->source, reader->nonce, thorough);
 	return reader->nonce;
 }
 
@@ -206,13 +208,26 @@ static int between_transactions(struct instar_stream *reader, struct instar_erro
 	return schedule_copies(reader, err);
 }
 
+/* A plugin with no mark() has delivered all that its source has committed once read() finds nothing more. */
+static int read_source(struct instar_stream *reader, struct instar_error *err)
+{
+	uint64_t nonce = reader->nonce;
+	int more = reader->plugin->read(reader->source, err);
+
+	if (more || reader->plugin->mark || reader->out.in_transaction || nonce == reader->echoed_nonce)
+		return more;
+	reader->echoed_nonce = nonce;
+	outflow_begin(reader, NULL);
+	return take_marker(reader, nonce, err) < 0 ? -1 : outflow_commit(reader, NULL, err);
+}
+
 static int loop(struct instar_stream *reader, struct instar_error *err)
 {
 	int64_t started_at = clock_steady();
 
 	while (!worker_must_stop()) {
 		check_limit(reader);
-		int more = reader->is_paused ? 0 : reader->plugin->read(reader->source, err);
+		int more = reader->is_paused ? 0 : read_source(reader, err);
 
 		if (more < 0)
 			return fail_in_source(reader, err);

@@ -137,9 +137,10 @@ struct instar_stream {
 	uint64_t fresh_start; /* the operator's last request to start afresh, or 0 */
 
 	uint64_t first_nonce;
-	uint64_t nonce;       /* the last that was issued */
-	uint64_t wait_serial; /* of the last `wait` that a marker was sent for */
-	uint64_t wait_nonce;  /* 0 once that has come back */
+	uint64_t nonce;        /* the last that was issued */
+	uint64_t echoed_nonce; /* the last that came back for a plugin with no mark() */
+	uint64_t wait_serial;  /* of the last `wait` that a marker was sent for */
+	uint64_t wait_nonce;   /* 0 once that has come back */
 	uint64_t served_serial;
 	uint64_t rules_nonce; /* of the marker at which privacy rules are judged; 0 once all that follows is done */
 };
