@@ -53,9 +53,9 @@ pipelines:
 
       local:
         plugin: sqlite
-        path: /var/lib/instar/shop.db
+        path: /var/lib/instar-targets/shop.db
 
       feed:
         plugin: jsonl
-        path: /var/lib/instar/shop.jsonl
+        path: /var/lib/instar-targets/shop.jsonl
         #format: debezium           # that project's envelope instead of instar's own

@@ -1,5 +1,6 @@
 /* main.c - one binary for the commands, the service, its workers and the plugin probe */
 #include "cli/commands.h"
+#include "cli/complete.h"
 #include "errand/errand.h"
 #include "loader/manifest.h"
 #include "worker/worker.h"
@@ -15,6 +16,8 @@ int main(int argc, char **argv)
 		return worker_main();
 	if (argc > 1 && instar_same(argv[1], "errand"))
 		return errand_main();
+	if (argc > 1 && instar_same(argv[1], "complete"))
+		return complete_main((const char *const *)argv + 2, (size_t)argc - 2);
 	for (int i = 1; i < argc && !instar_same(argv[i], "--"); i++) {
 		if (instar_same(argv[i], "--help") || instar_same(argv[i], "-h"))
 			return local_help(NULL);

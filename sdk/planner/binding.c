@@ -24,6 +24,7 @@ void instar_binding_require(struct instar_binding *binding, enum instar_need nee
 		binding->need = need;
 	binding->need_since = 0;
 	binding->need_again = INSTAR_NEED_NOTHING;
+	binding->only_mends = false;
 	binding->copy = 0;
 	binding->table.tracks_keys = false;
 }
@@ -63,7 +64,7 @@ void instar_binding_defer(struct instar_binding *binding, const struct instar_ta
 void instar_binding_end_copy(struct instar_binding *binding)
 {
 	struct instar_target_table *table = &binding->table;
-	bool every_row = binding->need == INSTAR_NEED_ROWS;
+	bool every_row = binding->need == INSTAR_NEED_ROWS && !binding->only_mends;
 
 	binding->copied = true;
 	if (binding->need_again != INSTAR_NEED_NOTHING) {
@@ -84,6 +85,7 @@ void instar_binding_end_copy(struct instar_binding *binding)
 	table->tracks_keys = false;
 	binding->need = INSTAR_NEED_NOTHING;
 	binding->need_since = 0;
+	binding->only_mends = false;
 	binding->copy = 0;
 }
 

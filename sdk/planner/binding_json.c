@@ -122,6 +122,7 @@ json_t *instar_binding_to_json(const struct instar_binding *binding)
 	instar_json_set_id(json, "copy", binding->copy);
 	instar_json_set_text(json, "copy_position", binding->copy_position);
 	instar_json_set_int(json, "need_again", binding->need_again);
+	instar_json_set_flag(json, "only_mends", binding->only_mends);
 	return json;
 }
 
@@ -148,6 +149,7 @@ struct instar_binding *instar_binding_from_json(struct instar_arena *arena, cons
 		.copy = instar_json_id(json, "copy"),
 		.copy_position = instar_json_copy(arena, json, "copy_position"),
 		.need_again = (enum instar_need)instar_json_int(json, "need_again"),
+		.only_mends = instar_json_flag(json, "only_mends"),
 	};
 	return binding;
 }

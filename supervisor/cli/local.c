@@ -167,8 +167,12 @@ static struct config *load_config(const struct invocation *invocation)
 enum status local_errand(const struct invocation *invocation)
 {
 	struct config *config = load_config(invocation);
-	enum status status = config ? run_errands(config, invocation) : STATUS_USAGE;
+	enum status status = config ? STATUS_DONE : STATUS_USAGE;
 
+	if (config && invocation->options[OPTION_OFFLINE])
+		printf("%s is valid.\n", config->path);
+	else if (config)
+		status = run_errands(config, invocation);
 	config_free(config);
 	return status;
 }

@@ -2,6 +2,7 @@
  * the manual page and the shells' completion */
 #include "admin/admin.h"
 #include "errand/errand.h"
+#include "plan/plan.h"
 
 #define TAKES(option) (1u << OPTION_##option)
 
@@ -14,10 +15,10 @@ const struct command_entry command_table[] = {
 	},
 	{
 		.name = "check",
-		.usage = "[PIPELINE] [--sql]",
+		.usage = "[PIPELINE] [--sql | --offline]",
 		.summary = "Try the file and every server, and list what run would change; with --sql, as a script.",
 		.most_arguments = 1,
-		.options = TAKES(JSON) | TAKES(SCRIPT),
+		.options = TAKES(JSON) | TAKES(SCRIPT) | TAKES(OFFLINE),
 		.run_here = local_errand,
 		.errand = check_pipeline,
 	},
@@ -64,6 +65,17 @@ const struct command_entry command_table[] = {
 		.most_arguments = 2,
 		.options = TAKES(JSON) | TAKES(AT),
 		.serve = serve_schema,
+	},
+	{
+		.name = "plan",
+		.usage = "PIPELINE --sql FILE",
+		.summary = "Tell what each target would do if this migration ran on the source.",
+		.least_arguments = 1,
+		.most_arguments = 1,
+		.options = TAKES(JSON) | TAKES(MIGRATION),
+		.run_here = local_errand,
+		.serve = serve_plan,
+		.errand = plan_migration,
 	},
 	{
 		.name = "stop",
@@ -177,6 +189,7 @@ const struct option_entry option_table[OPTION_COUNT] = {
 	[OPTION_REPAIR] = { "--repair", NULL, "Mend the rows that differ." },
 	[OPTION_WATCH] = { "--watch", NULL, "Keep showing it, with rates and each copy's progress." },
 	[OPTION_READER] = { "--reader", NULL, "Try the plugin's reader, not its writer." },
+	[OPTION_OFFLINE] = { "--offline", NULL, "Only read the file; connect nowhere." },
 	[OPTION_CONFIG] = { "--config", "FILE",
 		"Or -c. The default is $INSTAR_CONFIG, ./instar.yaml, /etc/instar/instar.yaml." },
 };

@@ -5,9 +5,25 @@
 
 #include <string.h>
 
+struct instar_selection {
+	struct worker reader;
+};
+
+static bool selects(
+	const struct instar_source_options *options, const char *namespace, const char *name, bool in_default_namespace)
+{
+	const struct worker *reader = &options->selection->reader;
+	const struct instar_table table = {
+		.namespace = namespace, .name = name, .in_default_namespace = in_default_namespace
+	};
+
+	return name ? selection_has_table(reader, &table) : selection_reaches_namespace(reader, &table);
+}
+
 int errand_load_source(struct errand *errand, struct loaded_plugin *plugin, struct instar_source_options *options)
 {
 	const struct source_config *source = &errand->pipeline->source;
+	struct instar_selection *selection = INSTAR_NEW(&errand->arena, struct instar_selection, 1);
 
 	*options = (struct instar_source_options){
 		.size = sizeof(*options),
@@ -15,10 +31,16 @@ int errand_load_source(struct errand *errand, struct loaded_plugin *plugin, stru
 		.pipeline = errand->pipeline->name,
 		.journal_id = errand->history ? errand->history->journal_id : NULL,
 		.whole_rows = config_needs_whole_rows(errand->pipeline),
+		.old_rows = config_needs_old_rows(errand->pipeline),
 		.tables = source->tables,
 		.exclude = source->exclude,
+		.selection = selection,
+		.selects = selects,
 	};
-	return loader_open(source->connector.library, plugin, &errand->err);
+	if (loader_open(source->connector.library, plugin, &errand->err) < 0)
+		return -1;
+	selection->reader = (struct worker){ .pipeline = errand->pipeline, .plugin = *plugin };
+	return 0;
 }
 
 int errand_load_catalog(struct errand *errand, struct catalog *catalog)

@@ -1,6 +1,8 @@
 /* schema.c - make versions of the tables that a plugin reports, and put them in the history and the stream */
 #include "reader/schema.h"
 
+#include "privacy/statement.h"
+
 #include <string.h>
 
 static struct instar_names with_name(
@@ -111,6 +113,15 @@ static bool is_unchanged(const struct instar_table_change *change, const json_t 
 	return same;
 }
 
+/* A rule that names nothing yet may be the one for such a column, after a rename that lies ahead. */
+static void keep_omitted(const struct instar_table *before, struct instar_table *after)
+{
+	for (size_t i = 0; before && i < before->column_count; i++) {
+		for (size_t j = 0; before->columns[i].omitted && j < after->column_count; j++)
+			after->columns[j].omitted |= after->columns[j].id == before->columns[i].id;
+	}
+}
+
 /* An omitted column's default is as private as its values. */
 static void hide_omitted(struct instar_arena *arena, struct instar_table_change *change, struct instar_table *after)
 {
@@ -150,6 +161,8 @@ static int add_entry(struct instar_stream *reader, struct instar_arena *arena, c
 	if (change.after) {
 		after = annotate(reader->worker, arena, &change, is_successor(reader, reported, index));
 		change.after = after;
+		if (reader->out.withholds)
+			keep_omitted(change.before, after);
 		hide_omitted(arena, &change, after);
 		if (check_key(after, err) < 0)
 			return -1;
@@ -242,7 +255,8 @@ static int take_change(struct instar_stream *reader, const struct instar_change 
 	int rc = entries ? 0 : -1;
 
 	if (json_array_size(entries))
-		rc = record(reader, change->statement, entries, err);
+		rc = record(
+			reader, statement_screened(change->statement, NULL, &reader->catalog, entries), entries, err);
 	json_decref(entries);
 	return rc;
 }

@@ -60,6 +60,7 @@ struct pipeline {
 	uint64_t wait_serial;
 	enum state logged_state;
 	struct pipeline_record record;
+	json_t *verification; /* of the `verify` that has its turn, which owns it; or NULL */
 };
 
 struct service {
@@ -77,7 +78,8 @@ struct service {
 	struct hooks *hooks;
 	ev_timer tick;
 	int64_t started_at;
-	bool is_down; /* a command has read all this from the state directory */
+	bool has_failed_reload; /* the last one */
+	bool is_down;           /* a command has read all this from the state directory */
 };
 
 /* service.c */

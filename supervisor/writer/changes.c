@@ -1,6 +1,10 @@
 /* changes.c - meet a schema change: ask for the verdict, and follow each table accordingly */
 #include "writer/writer.h"
 
+#include "privacy/statement.h"
+
+#include <instar/privacy.h>
+
 struct meeting {
 	json_t *json;
 	uint64_t id;
@@ -78,15 +82,12 @@ static int announce(
 	struct writer *writer, const struct meeting *meeting, const struct table_job *job, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, job->time);
-	struct instar_table_change shown = job->change;
+	struct instar_table_change shown =
+		instar_plan_shown_change(&planner, &job->change, &job->known, &job->draft->table);
+	const char *statement = statement_screened(instar_json_text(meeting->json, "statement"), planner.rules,
+		&writer->catalog, json_object_get(meeting->json, "tables"));
 
-	shown.before =
-		instar_table_is_visible(shown.before) ? instar_plan_shown(&planner, shown.before, &job->known) : NULL;
-	shown.after = instar_table_is_visible(shown.after)
-		? instar_plan_shown(&planner, shown.after, &job->draft->table)
-		: NULL;
-	return writer->plugin->announce(
-		writer->target, &writer->origin, instar_json_text(meeting->json, "statement"), &shown, err);
+	return writer->plugin->announce(writer->target, &writer->origin, statement, &shown, err);
 }
 
 /* Appends what the operator would have to do to a table. Asking alters nothing, unless a resync is due. */

@@ -2,6 +2,9 @@
 #include "writer/writer.h"
 
 #include "base/clock.h"
+#include "privacy/guard.h"
+
+#include <instar/privacy.h>
 
 #include <string.h>
 
@@ -91,6 +94,16 @@ static int find_place(struct writer *writer, struct instar_error *err)
 	return rc;
 }
 
+/* A rule for a column that the source has dropped changes no digest, and the target may have kept that column. */
+static bool has_new_rules(struct writer *writer, const struct instar_table *table, const struct instar_binding *binding)
+{
+	struct instar_planner planner = tables_planner(writer, 0);
+	struct instar_target_table shape = binding->table;
+
+	return binding->rules_digest != tables_digest(writer, table, binding->exists) ||
+		(tables_are_managed(writer) && instar_plan_conceal(&planner, table, &shape));
+}
+
 /* Returns whether there was anything to do, or -1. */
 static int review_table(struct writer *writer, uint64_t id, struct instar_error *err)
 {
@@ -101,8 +114,7 @@ static int review_table(struct writer *writer, uint64_t id, struct instar_error 
 		.change = { .table_id = id, .before = table, .after = table, .discovered = true },
 		.manner = jobs_usual_manner(writer),
 		.time = clock_wall(),
-		.has_new_rules = follows && bound &&
-			bound->binding->rules_digest != tables_digest(writer, table, bound->binding->exists),
+		.has_new_rules = follows && bound && has_new_rules(writer, table, bound->binding),
 	};
 	bool is_in_line = bound ? bound->binding->detached != follows : !table->selected;
 
@@ -110,6 +122,8 @@ static int review_table(struct writer *writer, uint64_t id, struct instar_error 
 		is_in_line = !bound || bound->binding->retired;
 	if (is_in_line && !job.has_new_rules && !(follows && resync_due(writer, id, false)))
 		return 0;
+	if (job.has_new_rules && bad_values_forget(writer, table, err) < 0)
+		return -1;
 	return jobs_run_one(writer, job, err) < 0 ? -1 : 1;
 }
 
@@ -163,6 +177,11 @@ int startup_run(struct writer *writer, struct instar_error *err)
 	if (load_notes(writer, err) < 0 || find_place(writer, err) < 0 ||
 		catalog_load(&writer->catalog, worker, writer->checkpoint.change_id, err) < 0)
 		return -1;
+	const struct target_config *config =
+		guard_configure(worker, &writer->catalog, writer->checkpoint.change_id, err);
+	if (!config)
+		return -1;
+	writer->config = config;
 	resync_reach(writer);
 	if (bad_values_open(writer, err) < 0 || startup_review_tables(writer, err) < 0 ||
 		progress_commit(writer, err) < 0)

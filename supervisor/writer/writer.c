@@ -2,6 +2,7 @@
 #include "writer/writer.h"
 
 #include "base/clock.h"
+#include "privacy/guard.h"
 
 #include <stdlib.h>
 
@@ -86,7 +87,8 @@ int writer_run(struct worker *worker)
 	struct instar_error err;
 	int rc = -1;
 
-	if (inflow_open(&writer.in, worker->pipeline->name, &err) == 0 && startup_run(&writer, &err) == 0)
+	if (inflow_open(&writer.in, worker->pipeline->name, &err) == 0 && guard_await(worker, &err) == 0 &&
+		startup_run(&writer, &err) == 0)
 		rc = loop(&writer, &err);
 	if (rc < 0 && !worker_must_stop())
 		failure_report(&writer, &err);

@@ -90,6 +90,7 @@ struct writer {
 	struct held_cascades *cascades; /* or NULL */
 	uint64_t cascading_table;       /* whose row started a cascade in the event before this one, or 0 */
 	struct spelling_proof *spellings;
+	struct inspection *inspection; /* its part in a `verify`, or NULL */
 
 	/* Of the failure at hand. */
 	uint64_t failed_change;
@@ -228,6 +229,11 @@ const char *manual_script(struct writer *writer, const struct instar_target_tabl
 
 /* rows.c */
 int rows_apply(struct writer *writer, const struct instar_event *event, bool in_chunk, struct instar_error *err);
+/* `values` has room for two images. */
+int rows_decode(struct writer *writer, const struct instar_event *event, struct instar_value *values,
+	struct instar_row *row, struct instar_error *err);
+int rows_put(struct writer *writer, struct bound_table *bound, const struct instar_row *row, bool in_chunk,
+	struct instar_error *err);
 int rows_write(struct writer *writer, const struct instar_target_table *table, const struct instar_row *row,
 	bool certain, struct instar_error *err);
 /* Sets the marks of a row in a table of changes, for the event at hand. */

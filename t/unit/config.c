@@ -516,7 +516,7 @@ static void a_faulty_plugin_has_a_problem(void **state)
 		{ "", "neither a reader nor a writer" },
 		{ "-Dinstar_plugin=other", "does not export" },
 		{ "-DREADER -DABI_VERSION=99", "ABI version 99" },
-		{ "-DREADER -DREADER_END=snapshot_sees", "reader lacks \"snapshot_sees\"" },
+		{ "-DREADER -DREADER_END=copier_close", "reader lacks \"copier_close\"" },
 		{ "-DWRITER -DWRITER_END=abilities", "writer lacks \"abilities\"" },
 		{ "-DWRITER -DWRITER_END=render", "writer lacks \"render\"" },
 		{ "-DWRITER -DLOG -DWRITER_END=announce", "writer lacks \"announce\"" },

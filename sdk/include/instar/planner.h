@@ -35,6 +35,7 @@ struct instar_binding {
 	uint64_t copy;       /* the copy that it is taking, or 0 */
 	const char *copy_position;   /* where the last copy into a table of changes began */
 	enum instar_need need_again; /* after that copy, which has been outdated on its way */
+	bool only_mends; /* that copy is for `verify --repair`: what the table may lack, it goes on lacking */
 };
 
 struct instar_planner {

@@ -8,10 +8,11 @@
 #include <instar/cascade.h>
 #include <instar/plugin.h>
 
-struct instar_source; /* the connector's own */
-struct instar_copier; /* the connector's own: one connection for chunks */
-struct instar_stream; /* the host's own */
-struct instar_chunk;  /* the host's own */
+struct instar_source;    /* the connector's own */
+struct instar_copier;    /* the connector's own: one connection for chunks */
+struct instar_stream;    /* the host's own */
+struct instar_chunk;     /* the host's own */
+struct instar_selection; /* the host's own */
 
 /* What the host offers to a reader. row(), change() and marker() stand between begin() and commit(). */
 struct instar_host {
@@ -58,6 +59,10 @@ struct instar_source_options {
 	 * positions, and its first commit reports every table as discovered, with rows added. */
 	bool afresh;
 	bool old_rows; /* every update and delete must come with its whole old row; `whole_rows` is set too */
+	/* For the callbacks that get no host: as its selects(). */
+	const struct instar_selection *selection;
+	bool (*selects)(const struct instar_source_options *options, const char *namespace, const char *name,
+		bool in_default_namespace);
 };
 
 struct instar_chunk_request {
@@ -82,7 +87,7 @@ struct instar_chunk_request {
 
 enum instar_chunk_outcome {
 	INSTAR_CHUNK_READ,
-	INSTAR_CHUNK_BUSY,  /* locked: to be tried again soon */
+	INSTAR_CHUNK_BUSY,  /* locked: to be tried again soon; `err` may have a message that says why */
 	INSTAR_CHUNK_MOVED, /* the table is no longer as described: to be tried again once the stream has caught up */
 };
 
@@ -125,7 +130,8 @@ struct instar_reader {
 	/* All up to this token is durable: the source may free its log. Optional. */
 	int (*confirm)(struct instar_source *source, const char *token, struct instar_error *err);
 	/* Has this nonce, or a later one, come back through marker(), after all that the source has committed. If
-	 * `thorough`, that includes schema changes which the reader would only find by looking. */
+	 * `thorough`, that includes schema changes which the reader would only find by looking.
+	 * Optional: without it, the host takes a read() that returns 0 to have delivered all that is committed. */
 	void (*mark)(struct instar_source *source, uint64_t nonce, bool thorough);
 
 	/* These three run in a thread of their own, and must not touch an instar_source. */
@@ -137,7 +143,8 @@ struct instar_reader {
 		struct instar_buffer *snapshot, struct instar_error *err);
 	void (*copier_close)(struct instar_copier *copier);
 
-	/* For a table with a key, it may say no of a transaction that the snapshot did see. */
+	/* For a table with a key, it may say no of a transaction that the snapshot did see.
+	 * Optional: without it, a snapshot is named by the position of the last transaction that it sees. */
 	bool (*snapshot_sees)(const char *snapshot, const struct instar_origin *origin);
 	/* A chunk found the table moved: make sure that the stream will say how. Optional. */
 	void (*doubt)(struct instar_source *source, uint64_t table_id);

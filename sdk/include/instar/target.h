@@ -64,6 +64,7 @@ enum instar_step_kind {
 	INSTAR_DROP_COLUMN,
 	INSTAR_RENAME_COLUMN,
 	INSTAR_RETYPE_COLUMN, /* a stale column may lose its values */
+	INSTAR_FILL_COLUMN,   /* with the values of the column `old_name`; only where alterations go step by step */
 	INSTAR_SET_NULLABILITY,
 	INSTAR_SET_DEFAULT,
 	INSTAR_DROP_KEY,
@@ -80,7 +81,7 @@ struct instar_step {
 	const struct instar_target_table *table;   /* under the name that it has when the step runs */
 	const struct instar_target_table *into;    /* RENAME_TABLE, REBUILD_TABLE and RESHAPE_TABLE */
 	const struct instar_target_column *column; /* as it is after the step; DROP_COLUMN: before */
-	const char *old_name;                      /* RENAME_COLUMN */
+	const char *old_name;                      /* RENAME_COLUMN and FILL_COLUMN */
 	const struct instar_target_index *index;
 };
 

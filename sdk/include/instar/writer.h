@@ -8,7 +8,8 @@
 
 #include <instar/plugin.h>
 
-struct instar_target; /* the connector's own */
+struct instar_target;   /* the connector's own */
+struct instar_comparer; /* compare.h */
 
 enum instar_case {
 	INSTAR_CASE_AUTO,
@@ -158,6 +159,12 @@ struct instar_writer {
 		const struct instar_target_table *const *tables, size_t table_count, struct instar_error *err);
 	/* Of a log that observes: gives every committed event, in order. Only `instar conform` needs it. */
 	int (*recall)(struct instar_target *target, struct instar_recollection *recollection, struct instar_error *err);
+	/* Of a target that observes: every row of a table as describe() gave it, with all its columns; bytes as \x00ff,
+	 * the rest as the target spells it. Only `instar conform` needs it, and its tables are small. */
+	int (*scan)(struct instar_target *target, const struct instar_target_table *table, struct instar_arena *arena,
+		struct instar_found *found, struct instar_error *err);
+	/* Without it, `verify` passes the target over, and a copy writes every row. */
+	const struct instar_comparer *comparer;
 };
 
 #endif
