@@ -2,6 +2,8 @@
 #include "errand/errand.h"
 
 #include "base/log.h"
+#include "privacy/audit.h"
+#include "privacy/examine.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -19,6 +21,8 @@ struct examination {
 	struct instar_findings findings;
 	json_t *list;
 	size_t problem_count;
+	struct catalog tables; /* the source's, where privacy rules are to be held against them */
+	bool has_tables;
 };
 
 static void add_finding(
@@ -82,6 +86,35 @@ static void examine_source(struct errand *errand, struct examination *examinatio
 	else if (!plugin.reader.examine)
 		add_finding(
 			&examination->findings, INSTAR_FINDING_WARNING, "This plugin cannot check its source.", NULL);
+}
+
+static bool has_privacy_rules(const struct pipeline_config *pipeline)
+{
+	bool has_rules = pipeline->source.omit.count;
+
+	for (size_t i = 0; i < pipeline->target_count; i++)
+		has_rules |= audit_rules_are_private(&pipeline->targets[i].rules);
+	return has_rules;
+}
+
+static void survey_source(struct errand *errand, struct examination *examination)
+{
+	int surveyed = errand_survey_source(errand, &examination->tables);
+
+	if (surveyed < 0) {
+		instar_context(&errand->err, "cannot check the privacy rules");
+		add_failure(examination, &errand->err);
+	}
+	examination->has_tables = surveyed > 0;
+}
+
+/* Those of a target, or with NULL the source's. */
+static void examine_rules(struct errand *errand, const struct target_config *config, struct examination *examination)
+{
+	if (examination->has_tables &&
+		privacy_examine(errand->pipeline, config, &examination->tables, errand->history, &examination->findings,
+			&errand->err) < 0)
+		add_failure(examination, &errand->err);
 }
 
 static void examine_target(struct errand *errand, const struct target_config *config, struct examination *examination)
@@ -160,12 +193,18 @@ enum status check_pipeline(struct errand *errand)
 	start_part(&examination, report, "state_dir");
 	examine_state_dir(errand, &examination);
 	start_part(&examination, report, "source");
+	size_t problems_before = examination.problem_count;
 	examine_source(errand, &examination);
+	if (examination.problem_count == problems_before && has_privacy_rules(pipeline))
+		survey_source(errand, &examination);
+	examine_rules(errand, NULL, &examination);
 	json_object_set_new(report, "targets", targets);
 	for (size_t i = 0; i < pipeline->target_count; i++) {
 		start_part(&examination, targets, pipeline->targets[i].name);
 		examine_target(errand, &pipeline->targets[i], &examination);
+		examine_rules(errand, &pipeline->targets[i], &examination);
 	}
+	catalog_free(&examination.tables);
 	(errand->invocation->options[OPTION_JSON] ? render_json : put_report)(&errand->output, report);
 	json_decref(report);
 	if (!examination.problem_count)

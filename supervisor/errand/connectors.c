@@ -12,12 +12,7 @@ struct instar_selection {
 static bool selects(
 	const struct instar_source_options *options, const char *namespace, const char *name, bool in_default_namespace)
 {
-	const struct worker *reader = &options->selection->reader;
-	const struct instar_table table = {
-		.namespace = namespace, .name = name, .in_default_namespace = in_default_namespace
-	};
-
-	return name ? selection_has_table(reader, &table) : selection_reaches_namespace(reader, &table);
+	return selection_has_name(&options->selection->reader, namespace, name, in_default_namespace);
 }
 
 int errand_load_source(struct errand *errand, struct loaded_plugin *plugin, struct instar_source_options *options)

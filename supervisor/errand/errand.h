@@ -33,6 +33,11 @@ enum status check_pipeline(struct errand *errand);
 enum status counters_hand_over(struct errand *errand);
 enum status remove_pipeline(struct errand *errand);
 
+/* survey.c */
+
+/* The tables that the source has now, with ids of their own. Returns 1, or 0 if its plugin cannot tell. */
+int errand_survey_source(struct errand *errand, struct catalog *tables);
+
 /* connectors.c */
 
 /* Loads the source's plugin, and fills in the options for its examine(), rehearse() and the like. */

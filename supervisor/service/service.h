@@ -78,8 +78,7 @@ struct service {
 	struct hooks *hooks;
 	ev_timer tick;
 	int64_t started_at;
-	bool has_failed_reload; /* the last one */
-	bool is_down;           /* a command has read all this from the state directory */
+	bool is_down; /* a command has read all this from the state directory */
 };
 
 /* service.c */

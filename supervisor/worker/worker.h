@@ -7,6 +7,8 @@
 #include "config/config.h"
 #include "loader/loader.h"
 
+struct history;
+
 struct worker {
 	struct instar_arena arena;
 	json_t *setup; /* from the supervisor */
@@ -21,6 +23,7 @@ struct worker {
 	struct instar_map announced; /* recent schema changes as JSON, by id */
 	/* Answers link_ask() in place of a supervisor, as for `instar plan`; or NULL. */
 	json_t *(*answer)(struct worker *worker, const char *what, json_t *request, struct instar_error *err);
+	struct history *history; /* with `answer`: the schema history, in place of the pipeline's file */
 };
 
 /* worker.c */
@@ -68,6 +71,17 @@ void catalog_free(struct catalog *catalog);
 
 bool selection_has_table(const struct worker *worker, const struct instar_table *table);
 bool selection_reaches_namespace(const struct worker *worker, const struct instar_table *table); /* of this table */
+/* As the host's selects() in reader.h. */
+static inline bool selection_has_name(
+	const struct worker *worker, const char *namespace, const char *name, bool in_default_namespace)
+{
+	const struct instar_table table = {
+		.namespace = namespace, .name = name, .in_default_namespace = in_default_namespace
+	};
+
+	return name ? selection_has_table(worker, &table) : selection_reaches_namespace(worker, &table);
+}
+
 bool selection_omits(const struct worker *worker, const struct instar_table *table, const struct instar_column *column);
 
 #endif
