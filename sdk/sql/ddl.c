@@ -199,6 +199,13 @@ static void start_removal(struct script *script, const struct instar_target_tabl
 	phrase_name(&script->phrase, mark->name);
 }
 
+void ddl_phrase_removal(const struct phrase *phrase, const struct instar_target_table *table)
+{
+	const char *statements[MOST_STATEMENTS + 1];
+
+	start_removal(&(struct script){ *phrase, statements, 0 }, table);
+}
+
 static void sweep(
 	struct script *script, const struct instar_target_table *table, const struct instar_target_table *seen)
 {
@@ -268,6 +275,12 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 		break;
 	case INSTAR_RETYPE_COLUMN:
 		retype_column(&script, step, clearing);
+		break;
+	case INSTAR_FILL_COLUMN:
+		start(&script, "UPDATE ", table, " SET ");
+		phrase_name(phrase, step->column->name);
+		put(&script, " = ");
+		phrase_name(phrase, step->old_name);
 		break;
 	case INSTAR_SET_NULLABILITY:
 		start_on_column(&script, step, " ALTER COLUMN ",

@@ -10,8 +10,7 @@ static struct instar_stage start_keyed_stage(struct instar_target *target, const
 {
 	struct instar_stage stage = stage_start(target, most_rows, net->identity_count + net->table->column_count);
 
-	for (size_t i = 0; i < net->identity_count; i++)
-		stage_pick(&stage, &net->table->columns[net->identity[i]], net->identity[i]);
+	stage_pick_key(&stage, net->table);
 	return stage;
 }
 
@@ -28,33 +27,17 @@ static void pick_all_but_key(struct instar_stage *stage, const struct net *net, 
 	}
 }
 
-/* That the row `t` has the key which the stage holds from column `first` on. */
-static void phrase_key_at(
-	const struct phrase *phrase, const struct net *net, const struct instar_stage *stage, size_t first)
-{
-	for (size_t i = 0; i < net->identity_count; i++) {
-		const struct instar_target_column *column = stage->columns[first + i];
-		const char *name = phrase_column_of(phrase, "t", column->name);
-
-		instar_buffer_printf(phrase->sql, "%s%s = ", i ? " AND " : "", name);
-		stage_phrase_value(phrase, stage, first + i);
-		if (phrase->dialect->tell_keys_apart)
-			phrase->dialect->tell_keys_apart(
-				phrase->sql, name, instar_arena_printf(phrase->arena, "s.c%zu", first + i), column);
-	}
-}
-
 static void phrase_key_match(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
 {
 	phrase_put(phrase, " WHERE ");
-	phrase_key_at(phrase, net, stage, 0);
+	stage_phrase_key(phrase, stage, 0, net->identity_count);
 }
 
 static void phrase_key_among(
 	const struct phrase *phrase, const struct net *net, const struct instar_stage *stage, size_t first)
 {
 	if (phrase->dialect->join) {
-		phrase_key_at(phrase, net, stage, first);
+		stage_phrase_key(phrase, stage, first, net->identity_count);
 		return;
 	}
 	phrase_put(phrase, "(");
@@ -124,19 +107,25 @@ static int insert_missing(
 	return session_run(target, stage, err) < 0 ? -1 : 0;
 }
 
-static int note_keys(struct instar_target *target, const struct instar_target_table *table,
+int dml_note_keys(struct instar_target *target, const struct instar_target_table *table,
 	const struct instar_stage *written, struct instar_error *err)
 {
-	if (!table->tracks_keys)
+	bool is_tallied = instar_map_get(&target->keys_tallied, table->id);
+
+	if (!table->tracks_keys && !is_tallied)
 		return 0;
-	struct instar_target_table seen = session_seen_keys(target, table);
-	struct instar_stage keys = stage_start(target, 0, seen.column_count);
+	struct instar_stage keys = stage_start(target, 0, table->key.count);
 
 	keys.rows = written->rows;
 	keys.row_count = written->row_count;
+	stage_pick_key(&keys, table);
+	if (is_tallied && tally_add(target, table, &keys, keys.column_count, err) < 0)
+		return -1;
+	if (!table->tracks_keys)
+		return 0;
+	struct instar_target_table seen = session_seen_keys(target, table);
 	for (size_t i = 0; i < seen.column_count; i++)
-		stage_pick(&keys, &seen.columns[i],
-			(size_t)(instar_target_slot(table, seen.columns[i].slot) - table->columns));
+		keys.columns[i] = &seen.columns[i];
 	return stage_insert(target, &seen, &keys, err);
 }
 
@@ -144,7 +133,7 @@ static int insert_stage(struct instar_target *target, const struct instar_target
 	struct instar_stage *stage, struct instar_error *err)
 {
 	stage_pick_written(stage, table, NULL);
-	return stage_insert(target, table, stage, err) < 0 ? -1 : note_keys(target, table, stage, err);
+	return stage_insert(target, table, stage, err) < 0 ? -1 : dml_note_keys(target, table, stage, err);
 }
 
 int dml_insert_all(struct instar_target *target, const struct instar_target_table *table, const struct instar_row *rows,
@@ -172,7 +161,7 @@ static int update_stage(
 		return 0;
 	if ((size_t)changed != stage->row_count && insert_missing(target, net, stage, err) < 0)
 		return -1;
-	return note_keys(target, net->table, stage, err);
+	return dml_note_keys(target, net->table, stage, err);
 }
 
 static bool give_same_columns(const struct net *net, const struct instar_value *a, const struct instar_value *b)
@@ -270,6 +259,6 @@ int dml_move(
 		return -1;
 	/* Even if it lacks values: a copy that has scanned the table does not come back for the new key. */
 	if (changed)
-		return note_keys(target, table, &stage, err);
+		return dml_note_keys(target, table, &stage, err);
 	return net_is_whole(table, row->after) ? dml_insert_all(target, table, row, 1, err) : 0;
 }

@@ -6,12 +6,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const struct instar_target_column counter = {
-	.type = "bigint",
-	.holds = { .kind = INSTAR_INT, .size = 64 },
-	.source_type = { .kind = INSTAR_INT, .size = 64 },
-};
-
 static void phrase_row_id(const struct phrase *phrase, const char *prefix, bool numbered)
 {
 	for (size_t i = 0; phrase->dialect->row_id[i]; i++) {
@@ -102,8 +96,8 @@ static int apply_deletes(struct instar_target *target, const struct net *net, st
 	stage_pick_written(&stage, table, NULL);
 	for (size_t i = 0; i < stage.column_count; i++)
 		one_by_one |= stage.columns[i]->late;
-	stage_pick(&stage, &counter, table->column_count);
-	stage_pick(&stage, &counter, table->column_count + 1);
+	stage_pick(&stage, &stage_counter, table->column_count);
+	stage_pick(&stage, &stage_counter, table->column_count + 1);
 	for (size_t i = 0; i < net->count; i++) {
 		if (net->entries[i].surplus < 0) {
 			stage.rows[stage.row_count++] = counted(target, net, i);

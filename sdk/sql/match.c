@@ -18,7 +18,7 @@ static struct instar_stage stage_for(
 	return stage;
 }
 
-static void phrase_live(const struct phrase *phrase, const struct instar_target_table *table, const char *alias)
+void match_phrase_live(const struct phrase *phrase, const struct instar_target_table *table, const char *alias)
 {
 	const struct instar_target_column *mark = instar_target_role(table, INSTAR_MARK_DELETED);
 
@@ -35,7 +35,7 @@ static void phrase_joined(
 			phrase_column_of(phrase, "t", stage->columns[i]->name));
 		stage_phrase_value(phrase, stage, i);
 	}
-	phrase_live(phrase, matches->table, "t");
+	match_phrase_live(phrase, matches->table, "t");
 }
 
 static void phrase_among(
@@ -50,7 +50,7 @@ static void phrase_among(
 	}
 	stage_phrase_from(phrase, stage);
 	phrase_put(phrase, ")");
-	phrase_live(phrase, matches->table, "t");
+	match_phrase_live(phrase, matches->table, "t");
 }
 
 static void phrase_subject(const struct phrase *phrase, const char *verb, const struct instar_target_table *table)
@@ -142,16 +142,29 @@ static struct instar_value value_of_cell(
 	return value;
 }
 
-static int query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
-	struct instar_sql_result *result, struct instar_error *err)
+void match_phrase_selection(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_ids *slots)
 {
-	int rc = -1;
+	for (size_t i = 0; i < slots->count; i++) {
+		phrase_put(phrase, i ? ", " : "SELECT ");
+		phrase_read(phrase, instar_target_slot(table, slots->items[i]));
+	}
+}
 
-	if (session_begin(target, err) == 0)
-		rc = target->dialect->query(
-			target->connection, instar_buffer_text(&target->sql), stage, arena, result, err);
-	instar_arena_free(&target->scratch);
-	return rc;
+int match_read(struct instar_target *target, const struct instar_target_table *table, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_found *found, struct instar_error *err)
+{
+	struct instar_sql_result result;
+	size_t width = found->slots.count;
+
+	if (session_query(target, stage, arena, &result, err) < 0)
+		return -1;
+	found->row_count = result.row_count;
+	found->values = INSTAR_NEW(arena, struct instar_value, result.row_count * width);
+	for (size_t i = 0; i < result.row_count * width; i++)
+		found->values[i] =
+			value_of_cell(arena, instar_target_slot(table, found->slots.items[i % width]), result.cells[i]);
+	return 0;
 }
 
 int instar_sql_find(struct instar_target *target, const struct instar_matches *matches, struct instar_arena *arena,
@@ -159,25 +172,15 @@ int instar_sql_find(struct instar_target *target, const struct instar_matches *m
 {
 	struct instar_stage stage = stage_for(target, matches, NULL);
 	struct phrase phrase = phrase_start(target);
-	struct instar_sql_result result;
-	size_t width = found->slots.count;
 
-	for (size_t i = 0; i < width; i++) {
-		phrase_put(&phrase, i ? ", " : "SELECT ");
-		phrase_read(&phrase, instar_target_slot(matches->table, found->slots.items[i]));
-	}
+	match_phrase_selection(&phrase, matches->table, &found->slots);
 	phrase_subject(&phrase, " FROM ", matches->table);
 	phrase_among(&phrase, matches, &stage);
 	if (found->limit)
 		instar_buffer_printf(phrase.sql, " LIMIT %zu", found->limit);
-	if (query(target, &stage, arena, &result, err) < 0)
-		return -1;
-	found->row_count = result.row_count;
-	found->values = INSTAR_NEW(arena, struct instar_value, result.row_count * width);
-	for (size_t i = 0; i < result.row_count * width; i++)
-		found->values[i] = value_of_cell(
-			arena, instar_target_slot(matches->table, found->slots.items[i % width]), result.cells[i]);
-	return 0;
+	int rc = match_read(target, matches->table, &stage, arena, found, err);
+	instar_arena_free(&target->scratch);
+	return rc;
 }
 
 int instar_sql_has_orphans(struct instar_target *target, const struct instar_matches *matches,
@@ -193,7 +196,7 @@ int instar_sql_has_orphans(struct instar_target *target, const struct instar_mat
 		phrase_among(&phrase, matches, &stage);
 	} else {
 		phrase_put(&phrase, " WHERE 1 = 1");
-		phrase_live(&phrase, matches->table, "t");
+		match_phrase_live(&phrase, matches->table, "t");
 	}
 	for (size_t i = 0; i < referenced->count; i++)
 		instar_buffer_printf(
@@ -205,9 +208,37 @@ int instar_sql_has_orphans(struct instar_target *target, const struct instar_mat
 		instar_buffer_printf(phrase.sql, " %s %s = %s", i ? "AND" : "WHERE",
 			phrase_column_of(&phrase, "p", instar_target_slot(parent, referenced->items[i])->name),
 			phrase_column_of(&phrase, "t", stage.columns[i]->name));
-	phrase_live(&phrase, parent, "p");
+	match_phrase_live(&phrase, parent, "p");
 	phrase_put(&phrase, ") LIMIT 1");
-	int rc = query(target, matches->rows ? &stage : NULL, &arena, &result, err);
+	int rc = session_query(target, matches->rows ? &stage : NULL, &arena, &result, err);
+	instar_arena_free(&target->scratch);
 	instar_arena_free(&arena);
 	return rc < 0 ? -1 : result.row_count > 0;
+}
+
+int instar_sql_scan(struct instar_target *target, const struct instar_target_table *table, struct instar_arena *arena,
+	struct instar_found *found, struct instar_error *err)
+{
+	size_t width = table->column_count;
+	struct instar_target_column *columns = INSTAR_NEW(arena, struct instar_target_column, width);
+	struct phrase phrase = phrase_start(target);
+	struct instar_sql_result result;
+
+	for (size_t i = 0; i < width; i++) {
+		columns[i] = table->columns[i];
+		columns[i].source_type = columns[i].holds;
+		phrase_put(&phrase, i ? ", " : "SELECT ");
+		phrase_read(&phrase, &columns[i]);
+	}
+	phrase_subject(&phrase, " FROM ", table);
+	int rc =
+		target->dialect->query(target->connection, instar_buffer_text(&target->sql), NULL, arena, &result, err);
+	instar_arena_free(&target->scratch);
+	if (rc < 0)
+		return -1;
+	found->row_count = result.row_count;
+	found->values = INSTAR_NEW(arena, struct instar_value, result.row_count * width);
+	for (size_t i = 0; i < result.row_count * width; i++)
+		found->values[i] = value_of_cell(arena, &columns[i % width], result.cells[i]);
+	return 0;
 }

@@ -5,8 +5,6 @@
 #include <instar/json.h>
 #include <instar/sql.h>
 
-/* Starts the name of a table or column that is dropped at the next flush. */
-
 /* A table's rows since it was last settled, in the source's order. */
 struct held_rows {
 	const struct instar_target_table *table;
@@ -30,7 +28,8 @@ struct instar_target {
 	struct instar_map held; /* of struct held_rows, by table id */
 	struct instar_arena held_values;
 	size_t held_count;
-	struct instar_arena scratch; /* lives for one table's statements, or one plan */
+	struct instar_map keys_tallied; /* the ids of the tables that have a tally by key */
+	struct instar_arena scratch;    /* lives for one table's statements, or one plan */
 	struct instar_buffer sql;
 };
 
@@ -54,6 +53,8 @@ const char *phrase_column_of(const struct phrase *phrase, const char *alias, con
 /* session.c */
 int session_begin(struct instar_target *target, struct instar_error *err);
 int64_t session_run(struct instar_target *target, const struct instar_stage *stage, struct instar_error *err);
+int session_query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
+	struct instar_sql_result *result, struct instar_error *err);
 int session_statement(struct instar_target *target, const char *statement, struct instar_error *err);
 int session_commit(struct instar_target *target, struct instar_error *err); /* without the host's notes */
 int session_savepoint(struct instar_target *target, struct instar_error *err);
@@ -130,14 +131,21 @@ int dml_insert_all(struct instar_target *target, const struct instar_target_tabl
 int dml_apply(struct instar_target *target, const struct net *net, struct instar_error *err);
 int dml_move(
 	struct instar_target *target, const struct net *net, const struct instar_row *row, struct instar_error *err);
+/* Of the stage's rows, for the copy or the tally that keeps count of the table's keys. */
+int dml_note_keys(struct instar_target *target, const struct instar_target_table *table,
+	const struct instar_stage *written, struct instar_error *err);
 
 /* stage.c */
+extern const struct instar_target_column stage_counter; /* for a number of the engine's own */
 struct instar_stage stage_start(struct instar_target *target, size_t most_rows, size_t most_columns);
 void stage_pick(struct instar_stage *stage, const struct instar_target_column *column, size_t position);
+void stage_pick_key(struct instar_stage *stage, const struct instar_target_table *table);
 /* Picks the written columns that `image` gives; all of them if it is NULL. */
 void stage_pick_written(
 	struct instar_stage *stage, const struct instar_target_table *table, const struct instar_value *image);
 void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *stage, size_t index);
+/* That the row `t` has the key which the stage holds in `count` columns from `first` on. */
+void stage_phrase_key(const struct phrase *phrase, const struct instar_stage *stage, size_t first, size_t count);
 /* Starts the assignments of an UPDATE of `t`, with those that keep the source's timestamps as they are; but not the
  * ones that `stage` has from column `first` on. */
 void stage_phrase_set(const struct phrase *phrase, const struct instar_target_table *table,
@@ -156,6 +164,35 @@ int stage_check_count(const struct net *net, int64_t changed, size_t expected, s
 /* keyless.c */
 int keyless_apply(struct instar_target *target, const struct net *net, struct instar_error *err);
 
+/* match.c */
+void match_phrase_live(const struct phrase *phrase, const struct instar_target_table *table, const char *alias);
+/* SELECT and these columns of `t`, for match_read(). */
+void match_phrase_selection(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_ids *slots);
+int match_read(struct instar_target *target, const struct instar_target_table *table, const struct instar_stage *stage,
+	struct instar_arena *arena, struct instar_found *found, struct instar_error *err);
+
+/* digest.c */
+/* A stage of the columns by which a row is known, with room for the table's others and a counter. */
+struct instar_stage digest_identity(
+	struct instar_target *target, const struct instar_comparison *comparison, size_t most_rows);
+/* The hash of `count` of the stage's columns from `first` on: as the row `t` has them, or as the stage does. */
+void digest_phrase_stored(const struct phrase *phrase, const struct instar_stage *stage, size_t first, size_t count);
+void digest_phrase_staged(const struct phrase *phrase, const struct instar_stage *stage, size_t first, size_t count);
+
+/* tally.c */
+int tally_open(struct instar_target *target, const struct instar_comparison *comparison, struct instar_error *err);
+/* The stage has the columns by which a row is known, and perhaps a counter of its copies. */
+int tally_add(struct instar_target *target, const struct instar_target_table *table, const struct instar_stage *stage,
+	size_t identity_count, struct instar_error *err);
+int tally_balance(struct instar_target *target, const struct instar_comparison *comparison, struct instar_arena *arena,
+	struct instar_balance *balance, struct instar_error *err);
+/* How many copies too many the table has of a row, or NULL. The row's hash and a closing bracket are to follow. */
+void tally_phrase_surplus_of(struct instar_target *target, const struct phrase *phrase, uint64_t table_id);
+int tally_remove_unbalanced(
+	struct instar_target *target, const struct instar_comparison *comparison, struct instar_error *err);
+int tally_close(struct instar_target *target, uint64_t table_id, struct instar_error *err);
+
 /* ddl.c */
 enum {
 	MOST_STATEMENTS = 4
@@ -165,6 +202,8 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 	const struct instar_target_table *seen_keys, bool clearing, const char *statements[MOST_STATEMENTS + 1]);
 /* For a step that is one statement, or none, and needs no seen keys. */
 const char *ddl_statement(struct instar_target *target, struct instar_step step);
+/* Deletes the rows of `t`, or marks them; a condition may follow after AND. */
+void ddl_phrase_removal(const struct phrase *phrase, const struct instar_target_table *table);
 /* The index that a sweep needs on the seen keys. */
 struct instar_target_index ddl_sweep_index(struct instar_arena *arena, const struct instar_target_table *table,
 	const struct instar_target_table *seen_keys);

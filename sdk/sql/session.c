@@ -30,6 +30,14 @@ int64_t session_run(struct instar_target *target, const struct instar_stage *sta
 	return target->dialect->run(target->connection, instar_buffer_text(&target->sql), stage, err);
 }
 
+int session_query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
+	struct instar_sql_result *result, struct instar_error *err)
+{
+	if (session_begin(target, err) < 0)
+		return -1;
+	return target->dialect->query(target->connection, instar_buffer_text(&target->sql), stage, arena, result, err);
+}
+
 int session_statement(struct instar_target *target, const char *statement, struct instar_error *err)
 {
 	if (session_begin(target, err) < 0)
@@ -151,6 +159,7 @@ void instar_sql_close(struct instar_target *target)
 		free(held->rows);
 	}
 	instar_map_free(&target->held);
+	instar_map_free(&target->keys_tallied);
 	instar_arena_free(&target->held_values);
 	instar_arena_free(&target->scratch);
 	instar_buffer_free(&target->sql);

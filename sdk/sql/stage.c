@@ -4,6 +4,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+const struct instar_target_column stage_counter = {
+	.type = "bigint",
+	.holds = { .kind = INSTAR_INT, .size = 64 },
+	.source_type = { .kind = INSTAR_INT, .size = 64 },
+};
+
 struct instar_stage stage_start(struct instar_target *target, size_t most_rows, size_t most_columns)
 {
 	return (struct instar_stage){
@@ -17,6 +23,15 @@ void stage_pick(struct instar_stage *stage, const struct instar_target_column *c
 {
 	stage->picks[stage->column_count] = position;
 	stage->columns[stage->column_count++] = column;
+}
+
+void stage_pick_key(struct instar_stage *stage, const struct instar_target_table *table)
+{
+	for (size_t i = 0; i < table->key.count; i++) {
+		const struct instar_target_column *column = instar_target_slot(table, table->key.items[i]);
+
+		stage_pick(stage, column, (size_t)(column - table->columns));
+	}
 }
 
 void stage_pick_written(
@@ -35,6 +50,20 @@ void stage_phrase_value(const struct phrase *phrase, const struct instar_stage *
 
 	snprintf(name, sizeof(name), "s.c%zu", index);
 	phrase->dialect->cast(phrase->sql, name, stage->columns[index], false);
+}
+
+void stage_phrase_key(const struct phrase *phrase, const struct instar_stage *stage, size_t first, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const struct instar_target_column *column = stage->columns[first + i];
+		const char *name = phrase_column_of(phrase, "t", column->name);
+
+		instar_buffer_printf(phrase->sql, "%s%s = ", i ? " AND " : "", name);
+		stage_phrase_value(phrase, stage, first + i);
+		if (phrase->dialect->tell_keys_apart)
+			phrase->dialect->tell_keys_apart(
+				phrase->sql, name, instar_arena_printf(phrase->arena, "s.c%zu", first + i), column);
+	}
 }
 
 static bool is_staged(const struct instar_stage *stage, size_t first, const struct instar_target_column *column)

@@ -5,7 +5,7 @@
 #ifndef INSTAR_SQL_H
 #define INSTAR_SQL_H
 
-#include <instar/writer.h>
+#include <instar/compare.h>
 
 struct instar_sql_connection; /* the connector's own */
 
@@ -69,8 +69,8 @@ struct instar_dialect {
 	void (*close)(struct instar_sql_connection *connection);
 	/* The hexadecimal digits of a column of bytes, or of text in UTF-8. */
 	void (*hex)(struct instar_buffer *sql, const char *expression, const struct instar_target_column *column);
-	/* A hash of these values, NULLs included, as a bigint of 60 bits or more that is not negative. It is equal for a
-	 * value of the stage and the one that the column would store for it; no collation blurs it. */
+	/* A hash of these values, NULLs included, as a bigint of 60 bits or more that is not negative. It is equal for
+	 * a value of the stage and the one that the column would store for it; no collation blurs it. */
 	void (*digest)(struct instar_buffer *sql, const struct instar_operand *operands, size_t count);
 
 	/* The rest is optional. */
@@ -129,14 +129,18 @@ int instar_sql_has_orphans(struct instar_target *target, const struct instar_mat
 	const struct instar_target_table *parent, const struct instar_ids *referenced, struct instar_error *err);
 int instar_sql_record_losses(
 	struct instar_target *target, const struct instar_losses *losses, struct instar_error *err);
+int instar_sql_scan(struct instar_target *target, const struct instar_target_table *table, struct instar_arena *arena,
+	struct instar_found *found, struct instar_error *err);
 void instar_sql_render(
 	const struct instar_dialect *dialect, const struct instar_plan *plan, struct instar_buffer *text);
+extern const struct instar_comparer instar_sql_comparer;
 
 /* The members of an instar_writer that the engine fills. */
 #define INSTAR_SQL_CALLBACKS                                                                                           \
 	.close = instar_sql_close, .load = instar_sql_load, .save = instar_sql_save, .write = instar_sql_write,        \
 	.settle = instar_sql_settle, .flush = instar_sql_flush, .describe = instar_sql_describe,                       \
 	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter, .amend = instar_sql_amend,                         \
-	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans, .record_losses = instar_sql_record_losses
+	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans, .record_losses = instar_sql_record_losses,     \
+	.scan = instar_sql_scan, .comparer = &instar_sql_comparer
 
 #endif
