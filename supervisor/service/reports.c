@@ -5,6 +5,7 @@
 
 #include "admin/admin.h"
 #include "base/log.h"
+#include "verify/verify.h"
 
 static void take_facts(struct child *child, json_t *facts)
 {
@@ -30,17 +31,25 @@ static void note_progress(struct child *child)
 	}
 }
 
+static void add_want(json_t *all, const struct child *writer, json_t *stated)
+{
+	json_t *want = json_copy(stated);
+
+	instar_json_set_id(want, "passed", child_passed(writer));
+	instar_json_set_flag(want, "active", writer->is_started && !instar_json_flag(writer->facts, "held"));
+	json_array_append_new(all, want);
+}
+
+/* The copy that a `verify` compares is no part of what a target needs to catch up. */
 static void add_wants(json_t *all, const struct child *writer)
 {
 	const json_t *wants = json_object_get(writer->facts, "wants");
+	json_t *inspected = json_object_get(writer->facts, "inspects");
 
-	for (size_t i = 0; i < json_array_size(wants); i++) {
-		json_t *want = json_copy(json_array_get(wants, i));
-
-		instar_json_set_id(want, "passed", child_passed(writer));
-		instar_json_set_flag(want, "active", writer->is_started && !instar_json_flag(writer->facts, "held"));
-		json_array_append_new(all, want);
-	}
+	for (size_t i = 0; i < json_array_size(wants); i++)
+		add_want(all, writer, json_array_get(wants, i));
+	if (inspected && writer->pipeline->verification)
+		add_want(all, writer, inspected);
 }
 
 static json_t *reader_orders(const struct pipeline *pipeline)
@@ -164,7 +173,8 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 	struct place before = child_place(writer);
 	uint64_t passed_change = instar_json_id(writer->facts, "change");
 	bool concerns_reader = instar_json_id(writer->facts, "want_count") || instar_json_id(facts, "want_count") ||
-		instar_json_flag(pipeline->reader.facts, "paused");
+		json_object_get(facts, "inspects") || instar_json_flag(pipeline->reader.facts, "paused");
+	json_t *verify_order = course_exchange(writer, facts);
 	bool has_news = !json_equal(facts, writer->facts);
 	bool was_started = writer->is_started;
 
@@ -191,6 +201,8 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 		reports_is_gated(writer, gate, instar_json_flag(facts, "gate_destroys")) ? 0 : gate);
 	instar_json_set_flag(orders, "hurry", admin_is_waiting(pipeline->service->admin, pipeline));
 	instar_json_set_flag(orders, "resyncs_done", !writer->resyncs_given);
+	if (verify_order)
+		json_object_set(orders, "verify", verify_order);
 	add_limit(orders, pipeline);
 	return orders;
 }

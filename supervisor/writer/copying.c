@@ -2,9 +2,8 @@
 #include "writer/writer.h"
 
 #include "base/log.h"
-
-#include <errno.h>
-#include <fcntl.h>
+#include "verify/inspection.h"
+#include "writer/mending.h"
 
 static bool holds_state(const struct writer *writer, const struct instar_binding *binding)
 {
@@ -46,7 +45,7 @@ static int begin(
 		return -1;
 	if (tables_store(writer, draft, err) < 0)
 		return -1;
-	bound->is_blank = !has_rows;
+	bound->is_blank = !has_rows && !draft->only_mends;
 	return 0;
 }
 
@@ -63,51 +62,60 @@ static int start_again(struct writer *writer, const struct bound_table *bound, s
 	return tables_store(writer, draft, err);
 }
 
-/* Returns 1 if every row was there, 0 if not. */
-static int apply_file(struct writer *writer, struct batch_file *file, uint64_t count, struct instar_error *err)
+static int write_batch(
+	struct writer *writer, struct bound_table *bound, struct instar_batch *batch, struct instar_error *err)
 {
-	struct instar_batch batch;
 	struct instar_event event;
-	enum batch_file_result result;
 
-	while ((result = batch_file_read(file, &batch, err)) == BATCH_FILE_READ) {
-		if (worker_must_stop())
-			return instar_fail(err, INSTAR_RETRY, "stopped inside a chunk");
-		for (; instar_batch_next(&batch, &event) > 0; count--) {
-			writer->origin.ordinal++;
-			if (rows_apply(writer, &event, true, err) < 0)
-				return -1;
-			instar_arena_free(&writer->scratch);
-		}
+	(void)bound;
+	while (instar_batch_next(batch, &event) > 0) {
+		writer->origin.ordinal++;
+		if (rows_apply(writer, &event, true, err) < 0)
+			return -1;
+		instar_arena_free(&writer->scratch);
 	}
-	return result == BATCH_FILE_FAILED ? -1 : count == 0;
+	return 0;
+}
+
+/* With no key, the one chunk is the whole table. Returns 1, or 0 if its file is gone or damaged. */
+static int replace_rows(
+	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
+{
+	const struct instar_binding *binding = bound->binding;
+
+	if (tables_settle(writer, err) < 0)
+		return -1;
+	int has_rows =
+		holds_state(writer, binding) ? writer->plugin->has_rows(writer->target, &binding->table, err) : 0;
+	if (has_rows < 0)
+		return -1;
+	if (writer->plugin->comparer && (has_rows || binding->only_mends))
+		return mending_take_chunk(writer, bound, event, err);
+	if (has_rows && tables_run_step(writer, INSTAR_EMPTY_TABLE, &binding->table, err) < 0)
+		return -1;
+	/* That changes no shape, and commits with the rows. */
+	writer->has_altered = false;
+	return ghosts_announce(writer, bound, err) < 0 ? -1 : sieve_read_chunk(writer, event, write_batch, err);
 }
 
 static int take_chunk(
 	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
 {
-	const struct instar_table *source = catalog_table(&writer->catalog, event->table_id);
-	struct batch_file file = { 0 };
-	char path[CHUNK_PATH_SIZE];
-	int rc = 1;
+	const struct instar_binding *binding = bound->binding;
+	int rc;
 
 	/* The reader lets go of a chunk, and reads on, when it hears that this is committed. */
 	progress_touch(writer);
 	writer->must_commit = true;
-	batch_file_chunk_path(path, writer->worker->pipeline->name, writer->checkpoint.place.batch, event->table_id);
-	if (event->count && batch_file_open(&file, path, O_RDONLY, err) < 0)
-		return errno == ENOENT ? start_again(writer, bound, err) : -1;
-	/* With no key, the one chunk is the whole table. */
-	if (!instar_table_is_keyed(source) && holds_state(writer, bound->binding) &&
-		tables_run_step(writer, INSTAR_EMPTY_TABLE, &bound->binding->table, err) < 0)
-		rc = -1;
-	/* That changes no shape, and commits with the rows. */
-	writer->has_altered = false;
-	if (rc > 0 && !instar_table_is_keyed(source) && ghosts_announce(writer, bound, err) < 0)
-		rc = -1;
-	if (rc > 0 && event->count)
-		rc = apply_file(writer, &file, event->count, err);
-	batch_file_close(&file);
+	if (!sieve_has_chunk(writer, event))
+		rc = 0;
+	else if (!instar_table_is_keyed(catalog_table(&writer->catalog, event->table_id)))
+		rc = replace_rows(writer, bound, event, err);
+	else if (writer->plugin->comparer && instar_target_is_keyed(&binding->table) &&
+		(binding->table.tracks_keys || binding->only_mends))
+		rc = mending_take_chunk(writer, bound, event, err);
+	else
+		rc = sieve_read_chunk(writer, event, write_batch, err);
 	if (rc == 0)
 		return start_again(writer, bound, err);
 	return rc < 0 ? -1 : 0;
@@ -121,7 +129,7 @@ static int end(struct writer *writer, struct bound_table *bound, struct instar_e
 	struct instar_plan plan = { 0 };
 
 	instar_binding_end_copy(draft);
-	if (binding->need == INSTAR_NEED_ROWS)
+	if (binding->need == INSTAR_NEED_ROWS && !binding->only_mends)
 		draft->lacks_rows = writer->config->on_bad_value == BAD_VALUE_SET_ASIDE;
 	if (binding->table.tracks_keys)
 		instar_plan_add(
@@ -141,6 +149,8 @@ int copying_apply(struct writer *writer, const struct instar_event *event, struc
 	struct bound_table *bound = instar_map_get(&writer->tables, event->table_id);
 	int rc = 0;
 
+	if (comparing_apply(writer, event, err) < 0)
+		return failure_blame(event->table_id, err);
 	if (!bound || bound->binding->detached || bound->binding->need == INSTAR_NEED_NOTHING)
 		return 0;
 	if (event->kind == INSTAR_EVENT_COPY_BEGIN)

@@ -2,6 +2,7 @@
 #include "writer/writer.h"
 
 #include "base/clock.h"
+#include "verify/inspection.h"
 
 #include <stdio.h>
 
@@ -146,7 +147,9 @@ int progress_report(struct writer *writer, struct instar_error *err)
 {
 	if (!writer->is_dirty && (writer->wants_changed || !writer->wants))
 		list_wants(writer);
-	json_t *orders = link_ask(writer->worker, "writer", progress_facts(writer), err);
+	json_t *facts = progress_facts(writer);
+	inspection_add_facts(writer, facts);
+	json_t *orders = link_ask(writer->worker, "writer", facts, err);
 	if (!orders)
 		return -1;
 	json_decref(writer->orders);

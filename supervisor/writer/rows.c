@@ -141,7 +141,7 @@ static bool copy_will_cover(
 {
 	bool records_history = writer->plugin->abilities->is_log || binding->write_mode == INSTAR_APPEND;
 
-	if (binding->need != INSTAR_NEED_ROWS)
+	if (binding->need != INSTAR_NEED_ROWS || binding->only_mends)
 		return false;
 	return !binding->copied || (!instar_table_is_keyed(source) && !records_history);
 }
@@ -187,37 +187,77 @@ static int write_projected(struct writer *writer, struct bound_table *bound, con
 	return rows_write(writer, table, &row, is_exact || (bound->is_blank && row.op == INSTAR_READ), err);
 }
 
+static int fail_version(struct writer *writer, struct instar_error *err)
+{
+	instar_fail(err, INSTAR_HALT, "the journal has a row of a table version that the schema history does not");
+	return failure_suggest_resync(writer, err);
+}
+
+static int decode(struct writer *writer, const struct instar_table *source, const struct instar_event *event,
+	struct instar_value *values, struct instar_row *row, struct instar_error *err)
+{
+	if (instar_event_row(event, source->column_count, values, row))
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the journal has a row that does not fit its table");
+	return failure_suggest_resync(writer, err);
+}
+
+int rows_decode(struct writer *writer, const struct instar_event *event, struct instar_value *values,
+	struct instar_row *row, struct instar_error *err)
+{
+	const struct instar_table *source = catalog_table(&writer->catalog, event->table_id);
+
+	if (!source || source->change_id != event->subject)
+		return fail_version(writer, err);
+	return decode(writer, source, event, values, row, err);
+}
+
+/* In `values`: for two of the source's images, and then two of the target's. */
+static int make_room(
+	struct writer *writer, struct bound_table *bound, const struct instar_table *source, struct instar_error *err)
+{
+	if (prepare_table(writer, bound, err) < 0)
+		return -1;
+	size_t needed = 2 * (source->column_count + bound->shape->column_count) + 1;
+	if (writer->value_capacity < needed) {
+		writer->values = instar_resize(writer->values, needed * sizeof(*writer->values));
+		writer->value_capacity = needed;
+	}
+	return 0;
+}
+
+static int put(struct writer *writer, struct bound_table *bound, const struct instar_table *source,
+	const struct instar_row *row, bool in_chunk, struct instar_error *err)
+{
+	if (cascade_see_row(writer, source, row, err) < 0)
+		return -1;
+	if (write_projected(writer, bound, row, writer->values + 2 * source->column_count, in_chunk, err) == 0)
+		return 0;
+	return failure_blame(source->id, err);
+}
+
+int rows_put(struct writer *writer, struct bound_table *bound, const struct instar_row *row, bool in_chunk,
+	struct instar_error *err)
+{
+	const struct instar_table *source = catalog_table(&writer->catalog, bound->binding->table.id);
+
+	return make_room(writer, bound, source, err) < 0 ? -1 : put(writer, bound, source, row, in_chunk, err);
+}
+
 int rows_apply(struct writer *writer, const struct instar_event *event, bool in_chunk, struct instar_error *err)
 {
 	const struct instar_table *source = catalog_table(&writer->catalog, event->table_id);
 	struct bound_table *bound = instar_map_get(&writer->tables, event->table_id);
 	struct instar_row row;
 
-	if (!source || !bound || source->change_id != event->subject) {
-		instar_fail(
-			err, INSTAR_HALT, "the journal has a row of a table version that the schema history does not");
-		return failure_suggest_resync(writer, err);
-	}
+	if (!source || !bound || source->change_id != event->subject)
+		return fail_version(writer, err);
 	if (bound->binding->detached || (!in_chunk && copy_will_cover(writer, bound->binding, source)))
 		return 0;
 	/* This row is likely to halt, and the transactions before it are not to go with it. */
 	if (!bound->binding->exists && !writer->in_transaction && !in_chunk && progress_commit(writer, err) < 0)
 		return -1;
-	if (prepare_table(writer, bound, err) < 0)
+	if (make_room(writer, bound, source, err) < 0 || decode(writer, source, event, writer->values, &row, err) < 0)
 		return -1;
-
-	size_t needed = 2 * (source->column_count + bound->shape->column_count) + 1;
-	if (writer->value_capacity < needed) {
-		writer->values = instar_resize(writer->values, needed * sizeof(*writer->values));
-		writer->value_capacity = needed;
-	}
-	if (!instar_event_row(event, source->column_count, writer->values, &row)) {
-		instar_fail(err, INSTAR_HALT, "the journal has a row that does not fit its table");
-		return failure_suggest_resync(writer, err);
-	}
-	if (cascade_see_row(writer, source, &row, err) < 0)
-		return -1;
-	if (write_projected(writer, bound, &row, writer->values + 2 * source->column_count, in_chunk, err) == 0)
-		return 0;
-	return failure_blame(source->id, err);
+	return put(writer, bound, source, &row, in_chunk, err);
 }
