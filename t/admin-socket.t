@@ -56,4 +56,44 @@ scenario 'clients that misbehave' => sub ($shop) {
 	exits($shop->spawn_wait->finish, 0, 'the service outlives them, and a client that leaves before its reply');
 };
 
+scenario 'crowds' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	$shop->start;
+	my @idle = map { connect_to($shop) } 1 .. 600;
+	exits($shop->command('status'), 0, 'idle connections lock nobody out');
+
+	my ($flood, $deaf) = map { connect_to($shop) } 1 .. 2;
+	print {$deaf} "help\n" x 3000;
+	print {$flood} "stop nothing\n" x 100, "stop shop\n";
+	is_deeply(endings(converse($shop, '', $flood)), [ ('ERR 2') x 100, 'OK' ],
+		'a client that reads no answers holds nobody up, and a flood is answered in order');
+	$shop->command('start')->must_succeed;
+
+	$shop->catch_up;
+	my $writer = $shop->worker_pid('local');
+	kill 'STOP', $writer;
+	$shop->source->run('DELETE FROM orders');
+	my @waiting = map { my $socket = connect_to($shop); print {$socket} "wait shop\n"; $socket } 1 .. 200;
+	like(converse($shop, '', $waiting[-1]), qr/^ERR 1 too many/, 'commands that wait do not get every place');
+	exits($shop->command('status'), 0, 'so that an operator still has one');
+	kill 'CONT', $writer;
+	is(converse($shop, '', $waiting[0]), "OK\n", 'those that have one are answered');
+};
+
+scenario 'no descriptors are left' => sub ($shop) {
+	$shop->add_feed;
+	$shop->start;
+	my $pid = $shop->service->process->pid;
+	my $allow = sub ($count) { Test::Instar::Process->run([ 'prlimit', "--pid=$pid", "--nofile=$count:" ])->must_succeed };
+	my $naps = sub { (read_file("/proc/$pid/status") =~ /^voluntary_ctxt_switches:\s*(\d+)/m)[0] };
+	$allow->(3);
+	my $client = connect_to($shop);
+	my $before = $naps->();
+	ok(holds_soon(sub { $naps->() > $before + 10 }, 5), 'the service sleeps between its tries');
+	$allow->(64);
+	is_deeply(endings(converse($shop, "status\n", $client)), ['OK'], 'the client is served once there are some');
+	my @idle = map { connect_to($shop) } 1 .. 50;
+	exits($shop->command('status'), 0, 'idle clients give theirs up');
+};
+
 done_testing;
