@@ -68,7 +68,7 @@ sub ask ($shop, $line) {
 sub catch_up_through_cuts ($shop, $proxy) {
 	my $cuts = $proxy->stdout;
 	my $wait = $shop->spawn_wait;
-	my $is_down = sub { ask($shop, 'status') =~ /target replica: retrying(?!.*pid)/ };
+	my $is_down = sub { ask($shop, 'status --json') =~ /"replica":\{"state":"retrying","pid":null/ };
 	while (!$wait->has_exited) {
 		poll_until('a writer has failed, or all is done', sub { $wait->has_exited || $is_down->() });
 		ask($shop, 'resume shop');

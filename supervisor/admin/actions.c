@@ -1,8 +1,10 @@
 /* actions.c - the commands that change what a pipeline does; each answers once it has taken effect */
 #include "admin/admin.h"
 
+#include "admin/addressing.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "service/reload.h"
 
 #include <string.h>
 
@@ -74,24 +76,6 @@ enum status serve_resume(struct request *request)
 	return command(request, COMMAND_RESUME, check_resumed);
 }
 
-static bool is_addressed(const struct request *request, const struct child *writer)
-{
-	const char *name = request->invocation.options[OPTION_TARGET];
-
-	return !name || instar_same(name, writer->target->name);
-}
-
-static bool check_target(struct request *request)
-{
-	for (size_t i = 0; i < request->pipeline->config->target_count; i++) {
-		if (is_addressed(request, &request->pipeline->writers[i]))
-			return true;
-	}
-	request_fail(request, STATUS_USAGE, "pipeline %s has no target \"%s\"", request->pipeline->config->name,
-		request->invocation.options[OPTION_TARGET]);
-	return false;
-}
-
 static enum status check_skipped(struct request *request)
 {
 	enum status status = check_resumed(request);
@@ -104,14 +88,15 @@ enum status serve_skip_ddl(struct request *request)
 	struct pipeline *pipeline = request->pipeline;
 	bool has_skipped = false;
 
-	if (!check_target(request))
+	if (!actions_check_target(request))
 		return STATUS_USAGE;
 	for (size_t i = 0; i < pipeline->config->target_count; i++) {
 		struct child *writer = &pipeline->writers[i];
 		bool is_for_all =
 			writer->halted_verdict == VERDICT_HALT_SOURCE && !request->invocation.options[OPTION_TARGET];
 
-		if (writer->trouble != STATE_HALTED || !writer->halted_change || !is_addressed(request, writer)) {
+		if (writer->trouble != STATE_HALTED || !writer->halted_change ||
+			!actions_is_addressed(request, writer)) {
 			writer->is_resuming = false;
 			continue;
 		}
@@ -206,33 +191,20 @@ enum status serve_include(struct request *request)
 	return STATUS_FAILED;
 }
 
-static enum status find_followed_table(struct request *request, uint64_t *table_id)
-{
-	json_t *table = request_table(request, NULL);
-	enum status status = table ? STATUS_DONE : STATUS_FAILED;
-
-	*table_id = instar_json_id(table, "id");
-	if (table && !instar_json_flag(table, "selected"))
-		status = request_fail(
-			request, STATUS_FAILED, "table %s is not followed", request->invocation.arguments[1]);
-	json_decref(table);
-	return status;
-}
-
 enum status serve_resync(struct request *request)
 {
 	struct pipeline *pipeline = request->pipeline;
 	uint64_t table_id = 0;
 
-	if (!check_target(request))
+	if (!actions_check_target(request))
 		return STATUS_USAGE;
-	if (request->invocation.arguments[1] && find_followed_table(request, &table_id) != STATUS_DONE)
+	if (request->invocation.arguments[1] && actions_find_followed_table(request, &table_id) != STATUS_DONE)
 		return STATUS_FAILED;
 
 	for (size_t i = 0; i < pipeline->config->target_count; i++) {
 		struct child *writer = &pipeline->writers[i];
 
-		if (!is_addressed(request, writer))
+		if (!actions_is_addressed(request, writer))
 			continue;
 		/* Its id is the time, which is also later than those that a target has kept from another history. */
 		json_array_append_new(json_object_get(pipeline_target_notes(writer), "resyncs"),
@@ -259,5 +231,12 @@ enum status serve_reload(struct request *request)
 {
 	if (service_reload(request->service, &request->err) < 0)
 		return request->err.kind == INSTAR_HALT ? STATUS_USAGE : STATUS_FAILED;
+
+	json_t *abandoned = stored_abandoned(request->service);
+	for (size_t i = 0; i < json_array_size(abandoned); i++) {
+		stored_put_warning(request->output, json_string_value(json_array_get(abandoned, i)));
+		instar_buffer_char(request->output, '\n');
+	}
+	json_decref(abandoned);
 	return request_await(request, actions_check_taken);
 }

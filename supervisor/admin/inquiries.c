@@ -1,17 +1,37 @@
 /* inquiries.c - the commands that only report */
 #include "admin/admin.h"
 
+#include "service/reload.h"
+
+#include <instar/value.h>
+
 #include <string.h>
+#include <unistd.h>
+
+static json_t *service_to_json(const struct service *service)
+{
+	char time[INSTAR_TIME_SIZE];
+
+	if (service->is_down)
+		return json_pack("{sb}", "running", false);
+	instar_time_text(service->started_at, time);
+	return json_pack("{sb si ss ss sb so}", "running", true, "pid", getpid(), "version", INSTAR_VERSION, "started",
+		time, "reload_failed", reload_has_failed(), "abandoned_pipelines", stored_abandoned(service));
+}
 
 enum status serve_status(struct request *request)
 {
-	json_t *pipelines = json_object();
+	if (request->invocation.options[OPTION_WATCH])
+		return request_fail(request, STATUS_USAGE, "status --watch runs only from the command line");
 
+	json_t *pipelines = json_object();
 	for (struct pipeline *pipeline = request->service->pipelines; pipeline; pipeline = pipeline->next) {
 		if (!request->pipeline || request->pipeline == pipeline)
 			json_object_set_new(pipelines, pipeline->config->name, status_to_json(pipeline));
 	}
-	return request_report(request, json_pack("{so}", "pipelines", pipelines), render_status);
+	return request_report(request,
+		json_pack("{so so}", "pipelines", pipelines, "service", service_to_json(request->service)),
+		render_status);
 }
 
 enum status serve_mon(struct request *request)

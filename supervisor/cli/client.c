@@ -1,7 +1,9 @@
 /* client.c - run a command through the service's admin socket */
-#include "cli/commands.h"
+#include "cli/client.h"
 
+#include "admin/admin.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/protocol.h"
 #include "config/config.h"
 
@@ -52,8 +54,8 @@ static void exchange(int fd, const struct invocation *invocation, int64_t deadli
 	}
 }
 
-/* Prints a whole reply and returns its status; STATUS_PENDING if it was cut short. */
-static enum status print_reply(struct instar_buffer *reply)
+/* Takes the last line off a whole reply, and returns its status; STATUS_PENDING if the reply was cut short. */
+static enum status take_ending(struct instar_buffer *reply, struct instar_buffer *complaint)
 {
 	const char *text = instar_buffer_text(reply);
 
@@ -63,38 +65,93 @@ static enum status print_reply(struct instar_buffer *reply)
 	const char *last = newline ? newline + 1 : text;
 	if (!instar_same(last, "OK\n") && strncmp(last, "ERR ", strlen("ERR ")) != 0)
 		return STATUS_PENDING;
-	fwrite(text, 1, (size_t)(last - text), stdout);
+	reply->length = (size_t)(last - text);
 	if (last[0] == 'O')
 		return STATUS_DONE;
 
 	char *message;
 	long status = strtol(last + strlen("ERR "), &message, 10);
-	fprintf(stderr, "instar:%s", message);
+	instar_buffer_add(complaint, message + 1, strcspn(message + 1, "\n"));
 	return (enum status)status;
 }
 
-static enum status call(
-	const char *state_dir, const struct invocation *invocation, int64_t deadline, struct instar_error *err)
+static void ask_without_service(const char *state_dir, const struct invocation *invocation, struct answer *answer)
 {
-	struct instar_buffer reply = { 0 };
+	struct instar_error err;
+
+	instar_fail(&err, INSTAR_RETRY, "the service is not running with state_dir %s", state_dir);
+	instar_hint(&err, "Start it with: instar run");
+	if (offline_can_answer(invocation->command) && chdir(state_dir) == 0)
+		answer->status = offline_answer(invocation, &answer->output, &err);
+	answer->is_from_state = answer->status != STATUS_PENDING;
+	if (answer->status != STATUS_DONE)
+		log_put_error(&answer->complaint, &err);
+}
+
+struct answer client_ask(const char *state_dir, const struct invocation *invocation, int64_t deadline)
+{
+	struct answer answer = { .status = STATUS_PENDING };
 	int fd = connect_to_service(state_dir);
 
-	if (fd < 0 && errno != ENOENT && errno != ECONNREFUSED) {
-		instar_fail_errno(err, "cannot reach %s/" ADMIN_SOCKET, state_dir);
-		instar_hint(err, "Run the command as the service's user.");
-		return exit_with(STATUS_FAILED, err);
+	if (fd < 0 && (errno == ENOENT || errno == ECONNREFUSED)) {
+		ask_without_service(state_dir, invocation, &answer);
+		return answer;
 	}
 	if (fd < 0) {
-		instar_fail(err, INSTAR_RETRY, "the service is not running with state_dir %s", state_dir);
-		instar_hint(err, "Start it with: instar run");
-		return STATUS_PENDING;
+		instar_buffer_printf(&answer.complaint,
+			"cannot reach %s/" ADMIN_SOCKET ": %s. Run the command as the service's user.", state_dir,
+			strerror(errno));
+		answer.status = STATUS_FAILED;
+		return answer;
 	}
-	exchange(fd, invocation, deadline, &reply);
+	exchange(fd, invocation, deadline, &answer.output);
 	close(fd);
-	instar_fail(err, INSTAR_RETRY, "the service did not answer");
-	enum status status = print_reply(&reply);
-	instar_buffer_free(&reply);
-	return status;
+	answer.status = take_ending(&answer.output, &answer.complaint);
+	if (answer.status == STATUS_PENDING) {
+		instar_buffer_clear(&answer.output);
+		instar_buffer_put(&answer.complaint, "the service did not answer");
+	}
+	return answer;
+}
+
+enum status client_print(struct answer *answer)
+{
+	fputs(instar_buffer_text(&answer->output), stdout);
+	fflush(stdout);
+	if (answer->status != STATUS_DONE)
+		fprintf(stderr, "instar: %s\n", instar_buffer_text(&answer->complaint));
+	client_forget(answer);
+	return answer->status == STATUS_PENDING ? STATUS_FAILED : answer->status;
+}
+
+void client_forget(struct answer *answer)
+{
+	instar_buffer_free(&answer->output);
+	instar_buffer_free(&answer->complaint);
+}
+
+/* `wait`, and any command that is given a time-out, also waits for the service to come up. */
+static enum status call(const char *state_dir, const struct invocation *invocation)
+{
+	bool awaits_service = invocation->command->serve == serve_wait || invocation->timeout >= 0;
+	int64_t deadline =
+		invocation->timeout < 0 ? 0 : clock_steady() + (int64_t)(invocation->timeout * (double)SECOND);
+	struct invocation attempt = *invocation;
+	struct answer answer = client_ask(state_dir, &attempt, deadline);
+
+	while (answer.status == STATUS_PENDING && awaits_service && (!deadline || clock_steady() < deadline)) {
+		client_forget(&answer);
+		usleep(RECONNECT_PAUSE);
+		if (deadline)
+			attempt.timeout =
+				clock_steady() < deadline ? (double)(deadline - clock_steady()) / (double)SECOND : 0;
+		answer = client_ask(state_dir, &attempt, deadline);
+	}
+	if (answer.status == STATUS_PENDING && awaits_service)
+		answer.status = STATUS_TIMED_OUT;
+	if (answer.is_from_state && answer.status == STATUS_DONE)
+		fputs("instar: the service is not running; this is from its state directory\n", stderr);
+	return client_print(&answer);
 }
 
 enum status client_call(const struct invocation *invocation)
@@ -102,24 +159,11 @@ enum status client_call(const struct invocation *invocation)
 	struct instar_error err;
 	const char *path = local_config_path(invocation, &err);
 	struct config *config = path ? config_load_folders(path, &err) : NULL;
-	bool awaits_service = invocation->command->options & 1u << OPTION_TIMEOUT;
-	int64_t deadline =
-		invocation->timeout < 0 ? 0 : clock_steady() + (int64_t)(invocation->timeout * (double)SECOND);
-	struct invocation attempt = *invocation;
-	enum status status;
 
 	if (!config)
 		return exit_with(STATUS_USAGE, &err);
-	while ((status = call(config->state_dir, &attempt, deadline, &err)) == STATUS_PENDING) {
-		if (!awaits_service || (deadline && clock_steady() >= deadline)) {
-			status = exit_with(awaits_service ? STATUS_TIMED_OUT : STATUS_FAILED, &err);
-			break;
-		}
-		usleep(RECONNECT_PAUSE);
-		if (deadline)
-			attempt.timeout =
-				clock_steady() < deadline ? (double)(deadline - clock_steady()) / (double)SECOND : 0;
-	}
+	enum status status =
+		(invocation->command->serve == serve_status ? watch_status : call)(config->state_dir, invocation);
 	config_free(config);
 	return status;
 }

@@ -23,47 +23,6 @@ static void put_member(struct instar_buffer *text, const char *before, const jso
 	log_put_plain(text, instar_json_text(object, key));
 }
 
-static void put_worker(struct instar_buffer *text, const char *role, const char *name, const json_t *worker)
-{
-	const json_t *lag = json_object_get(worker, "lag_seconds");
-
-	instar_buffer_printf(text, "  %s%s: %s", role, name, instar_json_text(worker, "state"));
-	put_member(text, ", at ", worker, "position");
-	if (lag)
-		instar_buffer_printf(text, ", %.1f s behind, %" PRId64 " rows", json_number_value(lag),
-			instar_json_int(worker, "rows"));
-	if (instar_json_int(worker, "tables_to_copy")) {
-		instar_buffer_printf(
-			text, ", tables to copy: %" PRId64 ", next ", instar_json_int(worker, "tables_to_copy"));
-		log_put_plain(text, json_string_value(json_array_get(json_object_get(worker, "copying"), 0)));
-	}
-	if (instar_json_int(worker, "pid"))
-		instar_buffer_printf(text, " (pid %" PRId64 ")", instar_json_int(worker, "pid"));
-	put_member(text, "\n    ", worker, "notice");
-	instar_buffer_char(text, '\n');
-}
-
-void render_status(struct instar_buffer *text, const json_t *status)
-{
-	json_t *pipelines = json_object_get(status, "pipelines");
-	const char *name;
-	json_t *pipeline;
-
-	json_object_foreach (pipelines, name, pipeline) {
-		json_t *targets = json_object_get(pipeline, "targets");
-		const char *target_name;
-		json_t *target;
-
-		instar_buffer_printf(text, "%s: %s, journal %.1f MB\n", name, instar_json_text(pipeline, "state"),
-			(double)instar_json_int(pipeline, "journal_bytes") / (1024 * 1024));
-		put_worker(text, "source", "", json_object_get(pipeline, "source"));
-		json_object_foreach (targets, target_name, target)
-			put_worker(text, "target ", target_name, target);
-		if (instar_json_text(pipeline, "reason"))
-			instar_buffer_printf(text, "\n%s\n\n", instar_json_text(pipeline, "reason"));
-	}
-}
-
 static void put_last(struct instar_buffer *text, const char *label, const json_t *change)
 {
 	put_member(text, label, change, "time");

@@ -12,12 +12,28 @@
 
 #define CONFIG(field) .offset = offsetof(struct config, field)
 
+static const char *const log_formats[] = { "text", "json", NULL };
+static const char *const facilities[] = { "daemon", "user", "local0", "local1", "local2", "local3", "local4", "local5",
+	"local6", "local7", NULL };
+
+enum {
+	FOLDER_SETTINGS = 2 /* the first ones */
+};
+
 static const struct config_setting top_settings[] = {
 	{ "state_dir", SETTING_PATH, CONFIG(state_dir), .required = true },
 	{ "plugin_dir", SETTING_PATH, CONFIG(plugin_dir) },
 	{ "pipelines", .kind = SETTING_BY_CALLER },
-	{ "metrics_listen", .kind = SETTING_UNSUPPORTED },
-	{ "on_halt", .kind = SETTING_UNSUPPORTED },
+	{ "metrics_listen", .kind = SETTING_BY_CALLER },
+	{ "on_halt", .kind = SETTING_BY_CALLER },
+	{ "on_halt_timeout", SETTING_DURATION, CONFIG(service.on_halt_timeout), .fallback = "1m", .least = "1ms" },
+	{ "long_retry", SETTING_DURATION, CONFIG(service.long_retry), .fallback = "5m" },
+	{ "log_level", .kind = SETTING_BY_CALLER },
+	{ "log_format", SETTING_CHOICE, CONFIG(service.log_format), .choices = log_formats },
+	{ "log_file", SETTING_PATH, CONFIG(service.log_file) },
+	{ "syslog", SETTING_FLAG, CONFIG(service.syslog) },
+	{ "syslog_facility", SETTING_CHOICE, CONFIG(service.syslog_facility), .choices = facilities },
+	{ "syslog_socket", SETTING_PATH, CONFIG(service.syslog_socket), .fallback = "/dev/log" },
 	{ .name = NULL },
 };
 
@@ -48,6 +64,17 @@ static int locate(struct config_file *file, struct config *config)
 	return 0;
 }
 
+/* A command knows the other keys, but does not need the variables in their values. */
+static const struct config_setting *folder_settings(struct instar_arena *arena)
+{
+	struct config_setting *settings = INSTAR_NEW(arena, struct config_setting, INSTAR_COUNT(top_settings));
+
+	memcpy(settings, top_settings, sizeof(top_settings));
+	for (size_t i = FOLDER_SETTINGS; settings[i].name; i++)
+		settings[i].kind = SETTING_BY_CALLER;
+	return settings;
+}
+
 static int read_top_level(struct config_file *file, bool with_pipelines, struct config *config)
 {
 	const struct config_node *root = config_document_read(file);
@@ -58,10 +85,12 @@ static int read_top_level(struct config_file *file, bool with_pipelines, struct 
 		.title = "the file",
 		.line = root->line,
 		.node = root,
-		.settings = top_settings,
+		.settings = with_pipelines ? top_settings : folder_settings(&file->scratch),
 		.free_prefix = "x-", /* a place for anchors */
 	};
 	if (config_section_read(file, &section, config) < 0)
+		return -1;
+	if (with_pipelines && config_read_service(file, &section, &config->service) < 0)
 		return -1;
 	const struct config_node *pipelines = config_section_value(file, &section, "pipelines", NULL);
 	if (!with_pipelines || !pipelines)

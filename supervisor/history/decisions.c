@@ -14,6 +14,9 @@ int history_verdict(struct history *history, uint64_t change_id, const char *tar
 int history_set_verdict(
 	struct history *history, uint64_t change_id, const char *target, enum verdict verdict, struct instar_error *err)
 {
+	/* A stored verdict of the source is never taken back. */
+	if (verdict == VERDICT_WITHHOLD)
+		history->counters.knows_ignored = false;
 	return history_run(history, "REPLACE INTO verdicts VALUES (?, ?, ?)",
 		json_pack("[I s i]", (json_int_t)change_id, target, verdict), err);
 }
@@ -37,4 +40,13 @@ int history_remember(struct history *history, const char *name, const json_t *va
 
 	instar_arena_free(&arena);
 	return rc;
+}
+
+/* In WAL mode this risks only the note itself, and only in a power cut. */
+int history_jot(struct history *history, const char *name, const json_t *value, struct instar_error *err)
+{
+	if (history_run(history, "PRAGMA synchronous = NORMAL", NULL, err) < 0)
+		return -1;
+	int rc = history_remember(history, name, value, err);
+	return history_run(history, "PRAGMA synchronous = FULL", NULL, err) < 0 ? -1 : rc;
 }

@@ -15,6 +15,14 @@ struct history {
 	sqlite3 *db;
 	char journal_id[17];
 	bool is_new; /* no change has been recorded yet */
+
+	/* Counted once and then kept up, so that a long history does not slow each scrape of the metrics. */
+	struct {
+		json_t *by_table; /* or NULL */
+		uint64_t last_change;
+		int64_t ignored;
+		bool knows_ignored;
+	} counters;
 };
 
 /* store.c */
@@ -38,10 +46,15 @@ json_t *history_catalog(struct history *history, uint64_t change_id, uint64_t af
 json_t *history_versions(struct history *history, const char *name, struct instar_error *err);
 /* Each version, dropped or not, of the tables that have had this name, with its definition; oldest first. */
 json_t *history_lineage(struct history *history, const char *name, struct instar_error *err);
-/* Statements by table, how many the source ignored, and the last one. */
-json_t *history_counters(struct history *history, struct instar_error *err);
+json_t *history_table_name(struct history *history, uint64_t table_id); /* its latest; NULL if that is not known */
 json_t *history_statement(
 	struct history *history, uint64_t change_id, struct instar_error *err); /* JSON null if none */
+
+/* counters.c */
+/* Statements by table, how many the source ignored, and the last one. */
+json_t *history_counters(struct history *history, struct instar_error *err);
+void history_count(struct history *history, const json_t *change); /* that has just been stored */
+void history_forget_counters(struct history *history);
 
 /* decisions.c; a target named "" is the source */
 int history_verdict(struct history *history, uint64_t change_id, const char *target, struct instar_error *err);
@@ -50,5 +63,7 @@ int history_set_verdict(struct history *history, uint64_t change_id, const char 
 /* What has to outlive the service, by name: JSON null where there is nothing. */
 json_t *history_recall(struct history *history, const char *name, struct instar_error *err);
 int history_remember(struct history *history, const char *name, const json_t *value, struct instar_error *err);
+/* The same, without waiting for the disk. */
+int history_jot(struct history *history, const char *name, const json_t *value, struct instar_error *err);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -135,9 +136,14 @@ int history_open(struct history *history, const char *path, struct instar_error 
 
 int history_open_to_read(struct history *history, const char *path, struct instar_error *err)
 {
-	if (access(path, R_OK) < 0) {
-		if (errno == ENOENT)
-			return 0;
+	struct stat file;
+	int cause = stat(path, &file) < 0 ? errno : 0;
+
+	if (cause == ENOENT)
+		return 0;
+	/* SQLite makes files beside it even to read. It gives them to the owner if it can, which takes root. */
+	if (cause || (geteuid() != 0 && geteuid() != file.st_uid)) {
+		errno = cause ? cause : EACCES;
 		instar_fail_errno(err, "cannot read %s", path);
 		return instar_hint(err, "Run the command as the service's user.");
 	}
@@ -152,6 +158,7 @@ int history_open_to_read(struct history *history, const char *path, struct insta
 
 void history_close(struct history *history)
 {
+	history_forget_counters(history);
 	sqlite3_close(history->db);
 	history->db = NULL;
 }

@@ -42,7 +42,10 @@ int history_record(struct history *history, json_t *change, struct instar_error 
 		rc = insert_version(history, id, json_array_get(entries, i), err);
 	json_object_set_new(change, "id", json_integer(id));
 	history->is_new = false;
-	return finish(history, rc, err);
+	if (finish(history, rc, err) < 0)
+		return -1;
+	history_count(history, change);
+	return 0;
 }
 
 int history_rewind(struct history *history, uint64_t change_id, struct instar_error *err)
@@ -58,6 +61,8 @@ int history_rewind(struct history *history, uint64_t change_id, struct instar_er
 			err, INSTAR_HALT, "the schema history is older than the journal: state_dir is damaged");
 	for (size_t i = 0; rc == 0 && i < INSTAR_COUNT(deletes); i++)
 		rc = history_run(history, deletes[i], json_pack("[I]", (json_int_t)change_id), err);
+	if (sqlite3_changes(history->db))
+		history_forget_counters(history);
 	json_decref(last);
 	return finish(history, rc, err);
 }
@@ -143,30 +148,14 @@ json_t *history_statement(struct history *history, uint64_t change_id, struct in
 	return statement;
 }
 
-json_t *history_counters(struct history *history, struct instar_error *err)
+json_t *history_table_name(struct history *history, uint64_t table_id)
 {
-	json_t *tables = history_query(
-		history, "SELECT name, count(*) AS count FROM versions WHERE is_ddl GROUP BY name", NULL, err);
-	json_t *totals = tables
-		? history_query(history,
-			  "SELECT (SELECT count(*) FROM verdicts WHERE target = '' AND verdict = ?) AS ignored,"
-			  " (SELECT max(change) FROM versions WHERE is_ddl) AS last",
-			  json_pack("[i]", VERDICT_WITHHOLD), err)
-		: NULL;
-	json_t *last =
-		totals ? history_statement(history, instar_json_id(json_array_get(totals, 0), "last"), err) : NULL;
-	json_t *counters = NULL;
+	struct instar_error ignored;
+	json_t *rows =
+		history_query(history, "SELECT name FROM versions WHERE table_id = ? ORDER BY change DESC LIMIT 1",
+			json_pack("[I]", (json_int_t)table_id), &ignored);
+	json_t *name = json_incref(json_object_get(json_array_get(rows, 0), "name"));
 
-	if (last) {
-		json_t *by_table = json_object();
-
-		for (size_t i = 0; i < json_array_size(tables); i++)
-			json_object_set(by_table, instar_json_text(json_array_get(tables, i), "name"),
-				json_object_get(json_array_get(tables, i), "count"));
-		counters = json_pack("{so sO so}", "ddl_by_table", by_table, "ignored_ddl",
-			json_object_get(json_array_get(totals, 0), "ignored"), "last_captured_ddl", last);
-	}
-	json_decref(tables);
-	json_decref(totals);
-	return counters;
+	json_decref(rows);
+	return name;
 }

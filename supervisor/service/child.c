@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "service/succession.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,6 +49,10 @@ void child_set_trouble(struct child *child, enum state trouble, const char *reas
 	if (whole && !instar_same(whole, child->reason))
 		log_line(trouble == STATE_HALTED ? LEVEL_ERROR : LEVEL_WARNING, child->pipeline->config->name, "%s",
 			whole);
+	if (trouble != child->trouble) {
+		child->record.retrying_since = clock_steady();
+		child->record.is_alerted = false;
+	}
 	free(child->reason);
 	child->reason = instar_strdup(whole);
 	child->trouble = trouble;
@@ -115,9 +120,33 @@ void child_init(struct child *child, struct pipeline *pipeline, const struct tar
 	child->timer.data = child;
 }
 
+void child_move(struct child *to, struct child *from)
+{
+	struct ev_loop *loop = from->pipeline->service->loop;
+	/* Stopping a watcher forgets its event, which may be due later in this turn of the loop. */
+	bool has_exited = ev_is_pending(&from->exit_watcher);
+	bool is_due = ev_is_pending(&from->timer);
+	bool is_timed = ev_is_active(&from->timer);
+
+	ev_child_stop(loop, &from->exit_watcher);
+	ev_timer_stop(loop, &from->timer); /* which then holds the time that is left */
+	*to = *from;
+	to->exit_watcher.data = to;
+	to->timer.data = to;
+	if (to->pid)
+		ev_child_start(loop, &to->exit_watcher);
+	if (is_timed)
+		ev_timer_start(loop, &to->timer);
+	if (has_exited)
+		ev_feed_event(loop, &to->exit_watcher, EV_CHILD);
+	if (is_due)
+		ev_feed_event(loop, &to->timer, EV_TIMER);
+}
+
 void child_free(struct child *child)
 {
-	set_timer(child, 0);
+	if (ev_is_active(&child->timer) || ev_is_pending(&child->timer))
+		set_timer(child, 0);
 	json_decref(child->facts);
 	json_decref(child->suspended);
 	free(child->reason);
@@ -141,6 +170,8 @@ void child_settle(struct child *child, bool should_run)
 		end_process(child);
 	if (!should_run || child->pid || child_is_resting(child) || ev_is_active(&child->timer))
 		return;
+	child->record.starts++;
+	child->record.library_stamp = succession_library_stamp(child);
 	if (spawn_worker(child, &err) < 0) {
 		child_set_trouble(child, STATE_RETRYING, err.message);
 		child->failures++;
@@ -149,6 +180,8 @@ void child_settle(struct child *child, bool should_run)
 	}
 	ev_child_set(&child->exit_watcher, child->pid, 0);
 	ev_child_start(child->pipeline->service->loop, &child->exit_watcher);
+	log_line(LEVEL_DEBUG, child->pipeline->config->name, "%s%s: started process %d",
+		child->target ? "target " : "source", child->target ? child->target->name : "", child->pid);
 }
 
 void child_restart(struct child *child)
@@ -168,6 +201,7 @@ void child_resume(struct child *child)
 	child->halted_at = child_is_resting(child) ? child_place(child) : (struct place){ 0 };
 	child->halted_change = 0;
 	json_array_clear(child->suspended);
+	child->record.alerted_tables = 0;
 	child_set_trouble(child, STATE_STARTING, NULL);
 	child_restart(child);
 }

@@ -1,8 +1,12 @@
-/* pipeline.c - a pipeline's life in the supervisor: its folder, its notes and its set of workers */
+/* pipeline.c - a pipeline's life in the supervisor: its folder and its set of workers */
 #include "service/service.h"
 
 #include "base/files.h"
 #include "base/log.h"
+#include "service/alerts.h"
+#include "service/lag.h"
+#include "service/notes.h"
+#include "service/succession.h"
 
 #include <stdlib.h>
 
@@ -16,59 +20,6 @@ struct child *pipeline_child(struct pipeline *pipeline, size_t index)
 	return index ? &pipeline->writers[index - 1] : &pipeline->reader;
 }
 
-json_t *pipeline_target_notes(const struct child *writer)
-{
-	return json_object_get(json_object_get(writer->pipeline->notes, "targets"), writer->target->name);
-}
-
-int pipeline_save_notes(struct pipeline *pipeline, struct instar_error *err)
-{
-	for (size_t i = 0; i < pipeline->config->target_count; i++) {
-		const struct child *writer = &pipeline->writers[i];
-		json_t *progress = json_copy(writer->facts);
-
-		json_object_del(progress, "wants");
-		json_object_set_new(pipeline_target_notes(writer), "progress", progress);
-	}
-	json_object_set_new(pipeline->notes, "mode", json_integer(pipeline->mode));
-	return history_remember(&pipeline->history, PIPELINE_NOTES, pipeline->notes, err);
-}
-
-static void let_go_of_configuration(struct pipeline *pipeline)
-{
-	for (size_t i = 0; i < pipeline_child_count(pipeline); i++)
-		child_free(pipeline_child(pipeline, i));
-	instar_arena_free(&pipeline->arena);
-	json_decref(pipeline->configured);
-	pipeline->config = NULL;
-}
-
-/* Takes `configured`. The notes of targets that it does not have are dropped, and so is their hold on the journal. */
-static void configure(struct pipeline *pipeline, json_t *configured)
-{
-	const json_t *known = json_object_get(pipeline->notes, "targets");
-	json_t *targets = json_object();
-
-	let_go_of_configuration(pipeline);
-	pipeline->configured = configured;
-	pipeline->config = config_pipeline_from_json(&pipeline->arena, configured);
-	pipeline->writers = INSTAR_NEW(&pipeline->arena, struct child, pipeline->config->target_count);
-	pipeline->knows_journal = false;
-	child_init(&pipeline->reader, pipeline, NULL);
-	for (size_t i = 0; i < pipeline->config->target_count; i++) {
-		const struct target_config *target = &pipeline->config->targets[i];
-		json_t *notes = json_incref(json_object_get(known, target->name));
-
-		if (!notes)
-			notes = json_pack(
-				"{sb s[] s{}}", "from_start", pipeline->history.is_new, "resyncs", "progress");
-		json_object_set_new(targets, target->name, notes);
-		child_init(&pipeline->writers[i], pipeline, target);
-		json_object_update(pipeline->writers[i].facts, json_object_get(notes, "progress"));
-	}
-	json_object_set_new(pipeline->notes, "targets", targets);
-}
-
 static int open_history(struct pipeline *pipeline, const char *name, struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
@@ -78,10 +29,7 @@ static int open_history(struct pipeline *pipeline, const char *name, struct inst
 		files_make_folder(instar_arena_printf(&arena, "%s/" CHUNK_FOLDER, name), err) == 0)
 		rc = history_open(&pipeline->history, instar_arena_printf(&arena, "%s/" HISTORY_FILE, name), err);
 	instar_arena_free(&arena);
-	pipeline->notes = rc == 0 ? history_recall(&pipeline->history, PIPELINE_NOTES, err) : NULL;
-	if (json_is_null(pipeline->notes))
-		pipeline->notes = json_pack("{s[]}", "excluded");
-	return pipeline->notes ? 0 : -1;
+	return rc < 0 ? -1 : notes_recall(pipeline, err);
 }
 
 struct pipeline *pipeline_open(struct service *service, json_t *configured, struct instar_error *err)
@@ -94,8 +42,7 @@ struct pipeline *pipeline_open(struct service *service, json_t *configured, stru
 		pipeline_close(pipeline);
 		return NULL;
 	}
-	pipeline->mode = (enum mode)instar_json_int(pipeline->notes, "mode");
-	configure(pipeline, configured);
+	succession_complete(pipeline, configured);
 	if (pipeline_save_notes(pipeline, err) == 0)
 		return pipeline;
 	pipeline_close(pipeline);
@@ -104,7 +51,12 @@ struct pipeline *pipeline_open(struct service *service, json_t *configured, stru
 
 void pipeline_close(struct pipeline *pipeline)
 {
-	let_go_of_configuration(pipeline);
+	for (size_t i = 0; i < pipeline_child_count(pipeline); i++)
+		child_free(pipeline_child(pipeline, i));
+	instar_arena_free(&pipeline->arena);
+	json_decref(pipeline->configured);
+	json_decref(pipeline->record.report);
+	json_decref(pipeline->record.complete);
 	history_close(&pipeline->history);
 	json_decref(pipeline->notes);
 	json_decref(pipeline->successor);
@@ -128,36 +80,49 @@ static void save_or_log(struct pipeline *pipeline)
 		log_line(LEVEL_ERROR, pipeline->config->name, "%s", err.message);
 }
 
+static bool should_run(const struct child *child)
+{
+	enum mode mode = child->pipeline->mode;
+
+	/* Through a quiesce the reader goes on, so that the source can free its log. */
+	return !succession_ends(child) && (mode == MODE_RUN || (mode == MODE_QUIESCE && !child->target));
+}
+
+static void observe(struct pipeline *pipeline)
+{
+	enum state state = status_of_pipeline(pipeline);
+
+	lag_observe(pipeline);
+	alerts_observe(pipeline, state);
+	if (state == pipeline->logged_state)
+		return;
+	log_line(LEVEL_INFO, pipeline->config->name, "%s", policy_state_name(state));
+	pipeline->logged_state = state;
+	notes_refresh(pipeline);
+}
+
 bool pipeline_settle(struct pipeline *pipeline)
 {
-	bool has_processes = false;
+	json_t *successor = pipeline->successor;
+	bool awaits_an_end = false;
 
 	for (size_t i = 0; i < pipeline_child_count(pipeline); i++) {
 		struct child *child = pipeline_child(pipeline, i);
 
-		/* Through a quiesce the reader goes on, so that the source can free its log. */
-		child_settle(child,
-			!pipeline->successor &&
-				(pipeline->mode == MODE_RUN || (pipeline->mode == MODE_QUIESCE && !child->target)));
-		has_processes |= child->pid != 0;
+		child_settle(child, should_run(child));
+		awaits_an_end |= child->pid && succession_ends(child);
 	}
-	if (pipeline->successor && !has_processes) {
-		json_t *successor = pipeline->successor;
-
-		save_or_log(pipeline);
-		pipeline->successor = NULL;
-		if (json_is_null(successor))
-			return false;
-		configure(pipeline, successor);
-		save_or_log(pipeline);
-		return pipeline_settle(pipeline);
-	}
-	enum state state = status_of_pipeline(pipeline);
-	if (state != pipeline->logged_state && !pipeline->successor) {
-		log_line(LEVEL_INFO, pipeline->config->name, "%s", policy_state_name(state));
-		pipeline->logged_state = state;
-	}
-	return true;
+	if (!successor)
+		observe(pipeline);
+	if (!successor || awaits_an_end)
+		return true;
+	save_or_log(pipeline);
+	pipeline->successor = NULL;
+	if (json_is_null(successor))
+		return false;
+	succession_complete(pipeline, successor);
+	save_or_log(pipeline);
+	return pipeline_settle(pipeline);
 }
 
 void pipeline_broadcast(struct pipeline *pipeline, const char *topic, const json_t *change)
@@ -182,6 +147,8 @@ int pipeline_command(struct pipeline *pipeline, enum command command, struct ins
 			return -1;
 		json_object_del(pipeline->notes, "quiesced_at");
 	}
+	if (pipeline->mode == MODE_RUN && (quiesced_at || before != MODE_RUN))
+		json_object_del(pipeline->notes, QUIESCE_ALERTED);
 	if (pipeline_save_notes(pipeline, err) < 0) {
 		pipeline->mode = before;
 		return -1;

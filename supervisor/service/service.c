@@ -1,25 +1,25 @@
-/* service.c - start the supervisor, reload its configuration, and stop it */
+/* service.c - start the supervisor, keep it turning, and stop it */
 #include "service/service.h"
 
 #include "admin/admin.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
 #include "base/state_dir.h"
 #include "cli/exit.h"
+#include "logging/logging.h"
+#include "metrics/metrics.h"
+#include "service/hooks.h"
+#include "service/notes.h"
 #include "service/notify.h"
+#include "service/reload.h"
+#include "service/succession.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void log_error(const char *prefix, const struct instar_error *err)
-{
-	struct instar_buffer text = { 0 };
-
-	log_put_error(&text, err);
-	log_line(LEVEL_ERROR, NULL, "%s%s", prefix, instar_buffer_text(&text));
-	instar_buffer_free(&text);
-}
+#define TICK_SECONDS 1.0
 
 struct pipeline *service_pipeline(const struct service *service, const char *name)
 {
@@ -65,97 +65,32 @@ void service_settle(struct service *service)
 		ev_break(service->loop, EVBREAK_ALL);
 }
 
-static void hand_over(struct pipeline *pipeline, json_t *successor)
-{
-	json_decref(pipeline->successor);
-	pipeline->successor = successor;
-}
-
-static json_t *configured_as(const struct config *config, const char *name)
-{
-	for (size_t i = 0; i < config->pipeline_count; i++) {
-		if (instar_same(config->pipelines[i].name, name))
-			return config_pipeline_to_json(&config->pipelines[i], NULL);
-	}
-	return json_null();
-}
-
-/* The new pipelines are opened first, since only that can fail. */
-static int reconcile(struct service *service, const struct config *config, struct instar_error *err)
-{
-	struct pipeline *added = NULL;
-	struct pipeline **end = &added;
-	int rc = 0;
-
-	for (size_t i = 0; rc == 0 && i < config->pipeline_count; i++) {
-		if (service_pipeline(service, config->pipelines[i].name))
-			continue;
-		*end = pipeline_open(service, configured_as(config, config->pipelines[i].name), err);
-		if (*end)
-			end = &(*end)->next;
-		else
-			rc = instar_context(err, "pipeline %s", config->pipelines[i].name);
-	}
-	while (rc < 0 && added) {
-		struct pipeline *pipeline = added;
-
-		added = pipeline->next;
-		pipeline_close(pipeline);
-	}
-	for (end = &service->pipelines; rc == 0 && *end; end = &(*end)->next) {
-		json_t *configured = configured_as(config, (*end)->config->name);
-
-		if ((*end)->successor || !json_equal(configured, (*end)->configured))
-			hand_over(*end, configured);
-		else
-			json_decref(configured);
-	}
-	if (rc == 0)
-		*end = added;
-	return rc;
-}
-
-static int reload(struct service *service, struct instar_error *err)
-{
-	struct config *config = config_load(service->config_path, err);
-	if (!config) {
-		err->kind = INSTAR_HALT;
-		return -1;
-	}
-	int rc = instar_same(config->state_dir, service->state_dir)
-		? reconcile(service, config, err)
-		: instar_fail(err, INSTAR_HALT, "%s: \"state_dir\" can only change with a restart", config->path);
-	config_free(config);
-	if (rc == 0)
-		log_line(LEVEL_INFO, NULL, "reloaded %s", service->config_path);
-	return rc;
-}
-
-int service_reload(struct service *service, struct instar_error *err)
-{
-	if (service->is_stopping)
-		return instar_fail(err, INSTAR_RETRY, "the service is stopping");
-	notify_reloading();
-	int rc = reload(service, err);
-	notify_ready();
-	return rc;
-}
-
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
 	struct service *service = ev_userdata(loop);
-	struct instar_error err;
+	struct instar_error logged;
 
 	(void)events;
 	if (watcher->signum != SIGHUP) {
 		service->is_stopping = true;
 		notify_stopping();
 		for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
-			hand_over(pipeline, json_null());
-	} else if (service_reload(service, &err) < 0) {
-		log_error("not reloaded: ", &err);
+			succession_offer(pipeline, json_null());
+	} else {
+		service_reload(service, &logged);
 	}
 	service_settle(service);
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
+{
+	struct service *service = ev_userdata(loop);
+
+	(void)timer;
+	(void)events;
+	service_settle(service);
+	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
+		notes_refresh(pipeline);
 }
 
 static int enter_state_dir(const char *path, struct instar_error *err)
@@ -172,13 +107,27 @@ static int enter_state_dir(const char *path, struct instar_error *err)
 
 static int start(struct service *service, const struct config *config, struct instar_error *err)
 {
-	if (enter_state_dir(config->state_dir, err) < 0)
+	if (logging_open(service->loop, err) < 0 || enter_state_dir(config->state_dir, err) < 0)
 		return -1;
 	/* The folder may have been there before, and open to others. */
 	mode_t usual = umask(S_IRWXG | S_IRWXO);
 	int rc = control_open(service, err) < 0 || admin_open(service, err) < 0 ? -1 : 0;
 	umask(usual);
-	return rc < 0 ? -1 : reconcile(service, config, err);
+	service->hooks = hooks_open(service->loop);
+	service->started_at = clock_wall();
+	return rc < 0 ? -1 : reload_apply(service, config, err);
+}
+
+static void serve(struct service *service)
+{
+	log_line(LEVEL_INFO, NULL, "instar " INSTAR_VERSION " started, with its state in %s", service->state_dir);
+	ev_timer_init(&service->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
+	ev_timer_start(service->loop, &service->tick);
+	service_settle(service);
+	notify_ready();
+	ev_run(service->loop, 0);
+	ev_timer_stop(service->loop, &service->tick);
+	log_line(LEVEL_INFO, NULL, "stopped");
 }
 
 enum status service_run(const char *config_path)
@@ -202,16 +151,13 @@ enum status service_run(const char *config_path)
 	service.state_dir = instar_strdup(config->state_dir);
 	int rc = start(&service, config, &err);
 	config_free(config);
-	if (rc == 0) {
-		log_line(
-			LEVEL_INFO, NULL, "instar " INSTAR_VERSION " started, with its state in %s", service.state_dir);
-		service_settle(&service);
-		notify_ready();
-		ev_run(service.loop, 0);
-		log_line(LEVEL_INFO, NULL, "stopped");
-	}
+	if (rc == 0)
+		serve(&service);
 	admin_close(service.admin);
+	metrics_close(service.metrics);
+	hooks_close(service.hooks);
 	control_close(&service);
+	logging_close();
 	notify_close(service.loop);
 	ev_loop_destroy(service.loop);
 	free(service.config_path);

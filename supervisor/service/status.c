@@ -1,13 +1,20 @@
 /* status.c - how a pipeline stands, from what its workers have reported */
 #include "service/service.h"
 
-#include "base/clock.h"
+#include "service/lag.h"
+
+#include <instar/value.h>
 
 #include <stdlib.h>
 
+static enum mode mode_of(const struct pipeline *pipeline)
+{
+	return pipeline->service->is_down ? MODE_STOP : pipeline->mode;
+}
+
 static enum state state_of(const struct child *child)
 {
-	enum mode mode = child->pipeline->mode;
+	enum mode mode = mode_of(child->pipeline);
 
 	if (mode == MODE_STOP || (mode == MODE_QUIESCE && child->target))
 		return mode == MODE_STOP ? STATE_STOPPED : STATE_QUIESCED;
@@ -49,7 +56,7 @@ enum state status_of_pipeline(struct pipeline *pipeline)
 		}
 		targets[i].is_drained |= child_is_down(writer);
 	}
-	enum state state = policy_pipeline_state(pipeline->mode, standing_of(&pipeline->reader), targets, count);
+	enum state state = policy_pipeline_state(mode_of(pipeline), standing_of(&pipeline->reader), targets, count);
 	free(targets);
 	return state;
 }
@@ -83,6 +90,10 @@ static void put_reasons_of(const struct child *child, struct instar_buffer *text
 
 void status_put_reasons(struct pipeline *pipeline, struct instar_buffer *text)
 {
+	if (pipeline->service->is_down) {
+		put_reason(text, instar_json_text(json_object_get(pipeline->notes, "last"), "reason"));
+		return;
+	}
 	if (pipeline->mode != MODE_RUN) {
 		instar_buffer_printf(text, "A command has %s it. To go on: instar %s %s",
 			pipeline->mode == MODE_STOP ? "stopped" : "quiesced",
@@ -104,24 +115,45 @@ static json_t *child_to_json(const struct child *child, enum state state)
 	const char *position = instar_json_text(child->facts, "position");
 
 	put_reasons_of(child, &reasons);
-	json_t *json = json_pack("{ss so ss? so}", "state", policy_state_name(state), "pid",
+	json_t *json = json_pack("{ss so ss? so sI}", "state", policy_state_name(state), "pid",
 		child->pid && !child->is_ending ? json_integer(child->pid) : json_null(), "position",
-		position && position[0] ? position : NULL, "reason", text_or_null(&reasons));
+		position && position[0] ? position : NULL, "reason", text_or_null(&reasons), "restarts",
+		(json_int_t)(child->record.starts ? child->record.starts - 1 : 0));
 	instar_buffer_free(&reasons);
 	return json;
 }
 
-/* The age of the last transaction that it has, for as long as there are later ones. */
-static double lag_of(const struct child *writer)
+static json_t *copy_to_json(const json_t *copy)
 {
-	const char *latest = instar_json_text(writer->pipeline->reader.facts, "position");
-	const char *position = instar_json_text(writer->facts, "position");
-	int64_t time = instar_json_int(writer->facts, "time");
+	int64_t rows = instar_json_int(copy, "rows");
+	int64_t estimate = instar_json_int(copy, "estimate");
+	double seconds = json_number_value(json_object_get(copy, "seconds"));
+	/* Beyond the estimate, nothing says how much is left. */
+	json_t *left = rows > 0 && estimate > rows
+		? json_integer((json_int_t)(seconds * (double)(estimate - rows) / (double)rows) + 1)
+		: NULL;
 
-	if (!time || !latest || !position || instar_position_compare(position, latest) >= 0 || clock_wall() < time)
-		return 0;
-	int64_t milliseconds = (clock_wall() - time) / MILLISECOND;
-	return (double)milliseconds / 1000;
+	return json_pack("{sO sI so? sI so?}", "table", json_object_get(copy, "name"), "rows", (json_int_t)rows,
+		"estimated_rows", estimate > 0 ? json_integer(estimate) : NULL, "seconds", (json_int_t)seconds,
+		"seconds_left", left);
+}
+
+/* What only a live reader knows is not given from its last report. */
+static json_t *reader_to_json(const struct child *reader)
+{
+	const json_t *live = reader->is_started ? reader->facts : NULL;
+	const json_t *running = json_object_get(live, "copies");
+	int64_t held = live ? instar_json_int(live, "log_held") : -1;
+	json_t *json = child_to_json(reader, state_of(reader));
+	json_t *copies = json_array();
+
+	for (size_t i = 0; i < json_array_size(running); i++)
+		json_array_append_new(copies, copy_to_json(json_array_get(running, i)));
+	json_object_update_new(json,
+		json_pack("{sb so? so}", "paused", instar_json_flag(live, "paused"), "log_held_bytes",
+			held < 0 ? NULL : json_integer(held), "copies", copies));
+	instar_json_set_text(json, "notice", instar_json_text(reader->facts, "notice"));
+	return json;
 }
 
 static json_t *writer_to_json(const struct child *writer, enum state pipeline_state)
@@ -134,8 +166,10 @@ static json_t *writer_to_json(const struct child *writer, enum state pipeline_st
 	for (size_t i = 0; i < json_array_size(wants); i++)
 		json_array_append(copying, json_object_get(json_array_get(wants, i), "name"));
 	json_object_update_new(json,
-		json_pack("{sf sI sI so}", "lag_seconds", lag_of(writer), "rows",
-			(json_int_t)instar_json_int(writer->facts, "rows"), "tables_to_copy",
+		json_pack("{sf sI sI sI sI so}", "lag_seconds", lag_seconds(writer), "rows",
+			(json_int_t)instar_json_int(writer->facts, "rows"), "ignored_ddl",
+			(json_int_t)instar_json_int(writer->facts, "ignored"), "halted_tables",
+			(json_int_t)json_array_size(writer->suspended), "tables_to_copy",
 			(json_int_t)instar_json_int(writer->facts, "want_count"), "copying", copying));
 	return json;
 }
@@ -144,18 +178,25 @@ json_t *status_to_json(struct pipeline *pipeline)
 {
 	enum state state = status_of_pipeline(pipeline);
 	struct instar_buffer reasons = { 0 };
-	json_t *source = child_to_json(&pipeline->reader, state_of(&pipeline->reader));
+	json_t *source = reader_to_json(&pipeline->reader);
 	json_t *targets = json_object();
 
-	instar_json_set_text(source, "notice", instar_json_text(pipeline->reader.facts, "notice"));
 	for (size_t i = 0; i < pipeline->config->target_count; i++)
 		json_object_set_new(
 			targets, pipeline->writers[i].target->name, writer_to_json(&pipeline->writers[i], state));
 	status_put_reasons(pipeline, &reasons);
-	json_t *json =
-		json_pack("{ss so sI so so}", "state", policy_state_name(state), "reason", text_or_null(&reasons),
-			"journal_bytes", (json_int_t)instar_json_int(pipeline->reader.facts, "journal_bytes"), "source",
-			source, "targets", targets);
+	json_t *json = json_pack("{ss so sI sI so so}", "state", policy_state_name(state), "reason",
+		text_or_null(&reasons), "journal_bytes",
+		(json_int_t)instar_json_int(pipeline->reader.facts, "journal_bytes"), "journal_limit",
+		(json_int_t)pipeline->config->journal_limit, "source", source, "targets", targets);
+	if (pipeline->service->is_down) {
+		char time[INSTAR_TIME_SIZE];
+
+		instar_time_text(instar_json_int(pipeline->notes, "time"), time);
+		instar_json_set_text(json, "last_seen", time);
+		instar_json_set_text(
+			json, "last_state", instar_json_text(json_object_get(pipeline->notes, "last"), "state"));
+	}
 	instar_buffer_free(&reasons);
 	return json;
 }

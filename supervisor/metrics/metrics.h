@@ -1,0 +1,25 @@
+/* metrics.h - /metrics and /healthz over HTTP */
+#ifndef METRICS_H
+#define METRICS_H
+
+#include "service/service.h"
+
+/* server.c */
+/* Starts, moves or ends the service's server, as the settings say. On failure it is as it was. */
+int metrics_configure(struct service *service, const struct service_config *config, struct instar_error *err);
+void metrics_close(struct metrics *metrics); /* may be NULL */
+
+/* exposition.c */
+void metrics_put_all(struct service *service, struct instar_buffer *text);
+/* Returns false if something needs somebody. */
+bool metrics_put_health(struct service *service, struct instar_buffer *text);
+
+/* addresses.c */
+enum {
+	MOST_ADDRESSES = 8
+};
+
+/* Listens on each address of the host, which is NULL for all of this machine's. Returns how many, or -1 with errno. */
+int metrics_listen(const char *host, const char *port, int fds[MOST_ADDRESSES], struct instar_error *err);
+
+#endif
