@@ -106,14 +106,18 @@ static int tail_read(struct instar_source *tail, struct instar_error *err)
 	return rc < 0 || host->commit(host->stream, position, err) < 0 ? -1 : 1;
 }
 
-/* Rows never change, so the host asks only for those after a key, and the snapshot is where the reading stopped. */
+/* Rows never change, so the position at which the reading stopped can name the snapshot. */
 static int read_chunk(struct instar_copier *at, const struct instar_chunk_request *request,
 	struct instar_buffer *snapshot, struct instar_error *err)
 {
-	at->offset = request->key_count ? strtoll(request->keys[0].data, NULL, 10) : 0;
-	int more = request->key_count ? next_line(at, err) : 1;
+	bool after_key = request->row_limit && request->key_count;
+	size_t most = request->row_limit ? request->row_limit : request->key_count;
 
-	for (size_t count = 0; more > 0 && (!request->row_limit || count < request->row_limit); count++) {
+	at->offset = after_key ? strtoll(request->keys[0].data, NULL, 10) : 0;
+	int more = after_key ? next_line(at, err) : 1;
+	for (size_t i = 0; more > 0 && (!most || i < most); i++) {
+		if (!after_key && request->key_count)
+			at->offset = strtoll(request->keys[i].data, NULL, 10);
 		more = next_line(at, err);
 		if (more > 0 && request->row(request->chunk, at->values, err) < 0)
 			return -1;

@@ -1,8 +1,11 @@
 /* loader.c - open a connector's library, and refuse one that breaks the ABI */
 #include "loader/examine.h"
 
+#include "conform/conform.h"
+
 #include <dlfcn.h>
 #include <string.h>
+#include <unistd.h>
 
 #define LACKING(table, member) (!(table)->member ? #member : NULL)
 
@@ -32,20 +35,47 @@ static int check_settings(const struct instar_setting *settings, struct instar_e
 	return 0;
 }
 
+static int no_descriptor(struct instar_source *source)
+{
+	(void)source;
+	return -1;
+}
+
+static int tend_nothing(struct instar_source *source, struct instar_error *err)
+{
+	(void)source;
+	(void)err;
+	return 0;
+}
+
+static int confirm_nothing(struct instar_source *source, const char *token, struct instar_error *err)
+{
+	(void)token;
+	return tend_nothing(source, err);
+}
+
+static bool sees_up_to_position(const char *snapshot, const struct instar_origin *origin)
+{
+	return strcmp(origin->position, snapshot) <= 0;
+}
+
+static void supply_defaults(struct instar_reader *reader)
+{
+	reader->descriptor = reader->descriptor ? reader->descriptor : no_descriptor;
+	reader->tend = reader->tend ? reader->tend : tend_nothing;
+	reader->confirm = reader->confirm ? reader->confirm : confirm_nothing;
+	reader->snapshot_sees = reader->snapshot_sees ? reader->snapshot_sees : sees_up_to_position;
+}
+
 static int check_reader(const struct instar_reader *reader, struct instar_error *err)
 {
 	const char *lacking[] = {
 		LACKING(reader, open),
 		LACKING(reader, close),
 		LACKING(reader, read),
-		LACKING(reader, descriptor),
-		LACKING(reader, tend),
-		LACKING(reader, confirm),
-		LACKING(reader, mark),
 		LACKING(reader, copier_open),
 		LACKING(reader, read_chunk),
 		LACKING(reader, copier_close),
-		LACKING(reader, snapshot_sees),
 	};
 
 	if (check_members("reader", lacking, INSTAR_COUNT(lacking), err) < 0)
@@ -79,11 +109,20 @@ static int check_writer(const struct instar_writer *writer, struct instar_error 
 	return check_settings(writer->settings, err);
 }
 
+static bool is_link_to_this_program(const char *library)
+{
+	char target[sizeof(LOADER_OWN_PROGRAM) + 1] = "";
+
+	return readlink(library, target, sizeof(target) - 1) > 0 && instar_same(target, LOADER_OWN_PROGRAM);
+}
+
 static const struct instar_plugin *find_plugin(const char *library, struct instar_error *err)
 {
 	struct instar_buffer path = { 0 };
 	const struct instar_plugin *plugin = NULL;
 
+	if (is_link_to_this_program(library))
+		return &conform_source_plugin;
 	/* Given a bare name, dlopen() would search the system's folders. */
 	instar_buffer_printf(&path, "%s%s", strchr(library, '/') ? "" : "./", library);
 	void *handle = dlopen(instar_buffer_text(&path), RTLD_NOW | RTLD_LOCAL);
@@ -124,6 +163,7 @@ int loader_examine(const char *library, struct loaded_plugin *loaded, struct ins
 	if (reader) {
 		memcpy(&loaded->reader, reader, shared_size(reader->size, sizeof(loaded->reader)));
 		loaded->reader.size = sizeof(loaded->reader);
+		supply_defaults(&loaded->reader);
 		if (check_reader(&loaded->reader, err) < 0)
 			return -1;
 	}

@@ -5,6 +5,8 @@
 #include <instar/reader.h>
 #include <instar/writer.h>
 
+#define LOADER_OWN_PROGRAM "/proc/self/exe"
+
 /* The plugin's tables at this build's size: what an older plugin lacks is NULL. */
 struct loaded_plugin {
 	struct instar_plugin plugin;
