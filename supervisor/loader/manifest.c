@@ -6,8 +6,14 @@
 
 #include <instar/json.h>
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static json_t *settings_to_json(const struct instar_setting *settings)
@@ -74,10 +80,40 @@ static void describe(const struct loaded_plugin *loaded, json_t *json)
 	}
 }
 
-int manifest_probe(const char *library)
+static bool print_line(json_t *json, int output)
+{
+	bool is_printed = json_dumpfd(json, output, JSON_COMPACT) == 0 && write(output, "\n", 1) == 1;
+
+	json_decref(json);
+	return is_printed;
+}
+
+static int print_problem(const char *problem, int output)
+{
+	json_t *json = json_object();
+
+	instar_json_set_text(json, "problem", problem);
+	print_line(json, output);
+	return 1;
+}
+
+static int print_manifest(const char *library, int output)
 {
 	struct loaded_plugin loaded;
 	struct instar_error err;
+
+	if (loader_examine(library, &loaded, &err) < 0)
+		return print_problem(err.message, output);
+	json_t *json = json_object();
+	describe(&loaded, json);
+	return print_line(json, output) ? 0 : 1;
+}
+
+/* The library is opened one process further down: in the service, the event loop takes this one's exit status. */
+int manifest_probe(const char *library)
+{
+	struct instar_error err;
+	int how = 0;
 
 	/* Whatever the library prints goes to stderr, where it cannot mix with the manifest. */
 	int output = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -85,17 +121,22 @@ int manifest_probe(const char *library)
 		perror("instar: cannot set standard output aside");
 		return 1;
 	}
-
-	json_t *json = json_object();
-	bool usable = loader_examine(library, &loaded, &err) == 0;
-	if (usable)
-		describe(&loaded, json);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	signal(SIGCHLD, SIG_DFL);
+	pid_t pid = fork();
+	if (pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		signal(SIGALRM, SIG_DFL);
+		alarm(PROBE_SECONDS + 1); /* for when nobody is left to end it */
+		_exit(print_manifest(library, output));
+	}
+	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &how, 0)) < 0)
+		instar_fail_errno(&err, "cannot start a process to examine it");
+	else if (WIFSIGNALED(how))
+		instar_fail(&err, INSTAR_HALT, "it crashed while loading: %s", strsignal(WTERMSIG(how)));
 	else
-		instar_json_set_text(json, "problem", err.message);
-	bool printed = json_dumpfd(json, output, JSON_COMPACT) == 0 && write(output, "\n", 1) == 1;
-	json_decref(json);
-	close(output);
-	return usable && printed ? 0 : 1;
+		return WEXITSTATUS(how);
+	return print_problem(err.message, output);
 }
 
 static void read_answer(struct instar_arena *arena, const char *answer, struct manifest *manifest)

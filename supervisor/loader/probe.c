@@ -3,6 +3,8 @@
  * The caller may have threads and an event loop, so this neither forks nor relies on SIGCHLD. */
 #include "loader/probe.h"
 
+#include "loader/loader.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,7 +16,6 @@
 #include <unistd.h>
 
 enum {
-	TIME_LIMIT_SECONDS = 5,
 	LARGEST_ANSWER = 1024 * 1024,
 	READ_SIZE = 4096,
 };
@@ -39,11 +40,12 @@ static int spawn(const char *library, int output, pid_t *pid)
 	posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
 	sigemptyset(&no_signals);
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &no_signals);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-	int failure = posix_spawn(pid, "/proc/self/exe", &actions, &attributes, arguments, environ);
+	int failure = posix_spawn(pid, LOADER_OWN_PROGRAM, &actions, &attributes, arguments, environ);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
 	return failure;
@@ -70,14 +72,14 @@ static void read_line(int input, int64_t deadline, struct instar_buffer *line)
 
 static int reap(pid_t pid, int64_t deadline, struct instar_error *err)
 {
-	/* Where SIGCHLD is ignored waitpid() fails and leaves this, so that the answer alone decides. */
+	/* Where another has reaped it waitpid() fails and leaves this, so that the answer alone decides. */
 	int status = 0;
 
 	while (waitpid(pid, &status, WNOHANG) == 0) {
 		if (now_in_milliseconds() >= deadline) {
 			kill(pid, SIGKILL);
 			TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-			return instar_fail(err, INSTAR_HALT, "it did not load within %d seconds", TIME_LIMIT_SECONDS);
+			return instar_fail(err, INSTAR_HALT, "it did not load within %d seconds", PROBE_SECONDS);
 		}
 		poll(NULL, 0, 1);
 	}
@@ -88,7 +90,7 @@ static int reap(pid_t pid, int64_t deadline, struct instar_error *err)
 
 int probe_run(const char *library, struct instar_buffer *answer, struct instar_error *err)
 {
-	int64_t deadline = now_in_milliseconds() + TIME_LIMIT_SECONDS * 1000;
+	int64_t deadline = now_in_milliseconds() + PROBE_SECONDS * 1000;
 	int ends[2];
 	pid_t pid;
 
