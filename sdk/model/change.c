@@ -69,7 +69,7 @@ static size_t column_differences(const struct instar_table_change *change, struc
 		if (old && is_altered(change, old, new))
 			found[count++] = (struct instar_difference){ INSTAR_COLUMN_ALTERED, old, new };
 	}
-	if (count || instar_same(before->definitions, after->definitions))
+	if (count || change->renumbered || instar_same(before->definitions, after->definitions))
 		return count;
 
 	/* Only a type's definition has changed, as when an enum gains a label. */

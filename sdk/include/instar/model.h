@@ -134,6 +134,7 @@ struct instar_table_change {
 	bool truncated;
 	bool rows_added;   /* with no row events */
 	bool rows_removed; /* with no row events, as by dropping a partition */
+	bool renumbered;   /* its `definitions` differ only in the source's own numbers, which is no difference */
 	struct instar_column_effect *effects;
 	size_t effect_count;
 };
