@@ -33,6 +33,15 @@ void pg_qualified(struct instar_buffer *sql, const char *schema, const char *nam
 
 #define PG_PARAMETERS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* findings.c */
+
+void pg_finding(struct instar_findings *findings, enum instar_finding_kind kind, const char *fix, const char *format,
+	...) INSTAR_PRINTF(4);
+/* Each row is a finding: "problem", "warning" or "change", its text, and its fix or NULL. */
+int pg_query_findings(PGconn *connection, const char *sql, const char *const *parameters,
+	struct instar_findings *findings, struct instar_error *err);
+void pg_examine_link(PGconn *connection, struct instar_findings *findings); /* whether it is safe from the network */
+
 /* types.c */
 
 /* Fills in kind, size and scale for a type that is neither a domain, an array nor a composite. */

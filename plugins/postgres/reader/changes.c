@@ -31,9 +31,9 @@ static struct instar_table_change *entry_for(struct report *report, uint64_t oid
 
 	if (!entry) {
 		entry = &report->change.tables[report->change.table_count++];
-		*entry = (struct instar_table_change){
-			.table_id = oid, .after = source_table(report->source, oid), .discovered = true
-		};
+		*entry = (struct instar_table_change){ .table_id = lineage_id(report->source, oid),
+			.after = source_table(report->source, oid),
+			.discovered = true };
 		instar_map_put(&report->places, oid, entry);
 	}
 	return entry;
@@ -44,6 +44,12 @@ static int finish_report(struct report *report, struct instar_error *err)
 	struct instar_source *source = report->source;
 	int rc = report->change.table_count ? source->host.change(source->host.stream, &report->change, err) : 0;
 
+	for (size_t i = 0; i < report->places.count; i++) {
+		const struct instar_table_change *entry = report->places.entries[i].value;
+
+		if (!entry->after)
+			lineage_forget(source, report->places.entries[i].id);
+	}
 	source->changes++;
 	instar_map_free(&report->places);
 	return rc;
@@ -84,7 +90,8 @@ static void follow_table(struct report *report, uint64_t oid, const struct annou
 	const struct instar_table *known = source_table(source, oid);
 	struct instar_table_change *entry = entry_for(report, oid);
 	json_t *old = description_of(known);
-	json_t *new = announcement->description ? instar_json_parse(announcement->description + DIGEST_LENGTH) : NULL;
+	const char *text = lineage_translate(source, oid, announcement->description, known, KIN_BY_NUMBER);
+	json_t *new = text ? instar_json_parse(text + DIGEST_LENGTH) : NULL;
 	/* Where no trigger spoke, new files are the only sign of a rewrite. */
 	bool new_storage = old && new && !report->by_trigger &&
 		!instar_same(instar_json_text(old, "storage"), instar_json_text(new, "storage"));
@@ -93,7 +100,7 @@ static void follow_table(struct report *report, uint64_t oid, const struct annou
 
 	if (!new)
 		relation_free(instar_map_remove(&source->relations, oid));
-	entry->after = new ? description_to_table(&source->statement, oid, announcement->description, new) : NULL;
+	entry->after = new ? description_to_table(&source->statement, entry->table_id, text, new) : NULL;
 	if (!known) {
 		entry->discovered = !announcement->is_new && !source->has_baseline;
 		entry->rows_added = announcement->is_new ? missed_rows : !entry->discovered;
@@ -123,8 +130,6 @@ static void take_announcement(struct report *report, uint64_t oid, const struct 
 		refresh_lose_rows(source, oid);
 		return;
 	}
-	if (!announcement->is_ahead)
-		instar_map_remove(&source->awaited, oid);
 	if (announcement->is_ahead || !instar_map_get(&source->ahead, oid))
 		follow_table(report, oid, announcement);
 	else if (instar_map_get(&source->lost, oid))
@@ -135,6 +140,8 @@ int changes_report(struct instar_source *source, const char *statement, struct i
 {
 	int rc = 0;
 
+	if (source->is_afresh)
+		return 0; /* afresh_end() takes them all at once */
 	if (source->announced.count) {
 		/* Each may touch an old and a new root. */
 		struct report report = start_report(source, statement, 3 * source->announced.count);
@@ -158,8 +165,9 @@ static bool truncates_every_partition(
 	bool every = true;
 
 	for (size_t i = 0; every && (table = source->host.table_at(source->host.stream, i)); i++) {
-		json_t *description =
-			table->hidden && !instar_map_get(truncated, table->id) ? description_of(table) : NULL;
+		json_t *description = table->hidden && !instar_map_get(truncated, description_oid(table))
+			? description_of(table)
+			: NULL;
 
 		every = holds_rows_of(description) != root;
 		json_decref(description);

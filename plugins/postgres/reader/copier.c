@@ -16,6 +16,7 @@ enum {
 
 struct instar_copier {
 	PGconn *server;
+	bool is_checked; /* to be the stream's */
 	struct instar_buffer sql;
 };
 
@@ -109,11 +110,11 @@ static int take_snapshot(struct instar_copier *copier, const struct instar_table
 		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL search_path = pg_catalog, %s; LOCK ",
 		key_schemas ? key_schemas : "pg_temp");
 	put_table(sql, table, description);
-	instar_buffer_printf(
-		sql, " IN ACCESS SHARE MODE; SELECT pg_current_snapshot(), _instar.describe(%" PRIu64 ")", table->id);
+	instar_buffer_printf(sql, " IN ACCESS SHARE MODE; SELECT pg_current_snapshot(), _instar.describe(%" PRIu64 ")",
+		description_oid(table));
 
 	PGresult *result = PQexec(copier->server, instar_buffer_text(sql));
-	if (pg_succeeded(result) && instar_same(PQgetvalue(result, 0, 1), table->reader_data)) {
+	if (pg_succeeded(result) && description_is_of(PQgetvalue(result, 0, 1), table)) {
 		instar_buffer_put(snapshot, PQgetvalue(result, 0, 0));
 		outcome = INSTAR_CHUNK_READ;
 	} else if (pg_failed_with(result, "55P03") || pg_failed_with(result, "40P01")) {
@@ -244,9 +245,15 @@ static int read_rows(struct instar_copier *copier, const struct instar_chunk_req
 int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_request *request,
 	struct instar_buffer *snapshot, struct instar_error *err)
 {
+	struct token_head head;
 	char oid[24];
 
-	snprintf(oid, sizeof(oid), "%" PRIu64, request->table->id);
+	if (!copier->is_checked && token_read_head(request->token, &head)) {
+		if (failover_check_peer(copier->server, &head.server, err) < 0)
+			return -1;
+		copier->is_checked = true;
+	}
+	snprintf(oid, sizeof(oid), "%" PRIu64, description_oid(request->table));
 	if (request->settle && await_writers(copier, oid, err) < 0)
 		return -1;
 	json_t *description = description_of(request->table);

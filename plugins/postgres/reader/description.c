@@ -4,6 +4,7 @@
 #include <instar/value.h>
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 json_t *description_of(const struct instar_table *table)
@@ -20,6 +21,38 @@ uint64_t description_root(const struct instar_table *table)
 	return root;
 }
 
+uint64_t description_oid(const struct instar_table *table)
+{
+	const char *json = table->reader_data + DIGEST_LENGTH;
+
+	return strncmp(json, OID_MEMBER, strlen(OID_MEMBER)) == 0 ? strtoull(json + strlen(OID_MEMBER), NULL, 10)
+								  : table->id;
+}
+
+bool description_is_of(const char *text, const struct instar_table *table)
+{
+	return strncmp(text, table->reader_data, DIGEST_LENGTH) == 0;
+}
+
+uint64_t description_attnum(const json_t *column)
+{
+	return instar_json_id(column, json_object_get(column, "attnum") ? "attnum" : "id");
+}
+
+static const char *identity_of(struct instar_arena *arena, const json_t *type, uint64_t collation)
+{
+	return instar_arena_printf(arena, "%" PRIu64 " %" PRId64 " %" PRIu64, instar_json_id(type, "oid"),
+		instar_json_int(type, "modifier"), collation);
+}
+
+const char *description_type_identity(struct instar_arena *arena, const json_t *column)
+{
+	const char *inherited = instar_json_copy(arena, column, "identity");
+
+	return inherited ? inherited
+			 : identity_of(arena, json_object_get(column, "type"), instar_json_id(column, "collation"));
+}
+
 const json_t *description_column(const json_t *description, uint64_t id)
 {
 	const json_t *columns = json_object_get(description, "columns");
@@ -31,14 +64,13 @@ const json_t *description_column(const json_t *description, uint64_t id)
 	return NULL;
 }
 
-static struct instar_type to_type(struct instar_arena *arena, const json_t *json, uint64_t collation)
+static struct instar_type to_type(struct instar_arena *arena, const json_t *json)
 {
 	const json_t *listed = json_object_get(json, "members");
 	struct instar_member *members = INSTAR_NEW(arena, struct instar_member, json_array_size(listed));
 	struct instar_type type = {
 		.native = instar_arena_text(arena, instar_json_text(json, "name")),
-		.identity = instar_arena_printf(arena, "%" PRIu64 " %" PRId64 " %" PRIu64, instar_json_id(json, "oid"),
-			instar_json_int(json, "modifier"), collation),
+		.identity = identity_of(arena, json, 0),
 		.members = members,
 		.member_count = json_array_size(listed),
 	};
@@ -47,7 +79,7 @@ static struct instar_type to_type(struct instar_arena *arena, const json_t *json
 		const json_t *member = json_array_get(listed, i);
 
 		members[i].name = instar_arena_text(arena, instar_json_text(member, "name"));
-		members[i].type = to_type(arena, json_object_get(member, "type"), 0);
+		members[i].type = to_type(arena, json_object_get(member, "type"));
 	}
 	if (instar_json_text(json, "delimiter")) {
 		type.kind = INSTAR_ARRAY;
@@ -101,16 +133,17 @@ static struct instar_column to_column(struct instar_arena *arena, const json_t *
 	struct instar_column column = {
 		.id = (uint32_t)instar_json_id(json, "id"),
 		.name = instar_arena_text(arena, instar_json_text(json, "name")),
-		.type = to_type(arena, json_object_get(json, "type"), instar_json_id(json, "collation")),
+		.type = to_type(arena, json_object_get(json, "type")),
 		.nullable = !instar_json_flag(json, "not_null"),
 	};
 
+	column.type.identity = description_type_identity(arena, json);
 	column.preset = to_default(arena, instar_json_text(json, "default"), &column.type);
 	return column;
 }
 
 struct instar_table *description_to_table(
-	struct instar_arena *arena, uint64_t oid, const char *text, const json_t *description)
+	struct instar_arena *arena, uint64_t id, const char *text, const json_t *description)
 {
 	const json_t *columns = json_object_get(description, "columns");
 	const json_t *indexes = json_object_get(description, "indexes");
@@ -118,7 +151,7 @@ struct instar_table *description_to_table(
 	struct instar_table *table = INSTAR_NEW(arena, struct instar_table, 1);
 
 	*table = (struct instar_table){
-		.id = oid,
+		.id = id,
 		.namespace = instar_arena_text(arena, instar_json_text(description, "schema")),
 		.name = instar_arena_text(arena, instar_json_text(description, "name")),
 		.engine = POSTGRES_ENGINE,

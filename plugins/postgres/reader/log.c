@@ -29,7 +29,7 @@ static int receive_marker(struct instar_source *source, const char *body, struct
 
 	if (strncmp(body, source->slot, length) != 0 || body[length] != ' ')
 		return 0;
-	if (refresh_is_idle(source))
+	if (refresh_is_idle(source) && !source->is_afresh)
 		return source->host.marker(source->host.stream, strtoull(body + length, NULL, 10), err);
 	source->needs_marker = source->nonce != 0;
 	return 0;
@@ -63,6 +63,7 @@ int log_receive(struct instar_source *source, const struct instar_value *values,
 		return 0;
 	}
 	announcement->announced = true;
+	instar_map_remove(&source->awaited, oid);
 	announcement->description = strlen(body) > DIGEST_LENGTH ? body : NULL;
 	announcement->is_new |= instar_same(kind, "new");
 	source->needs_inspection |= strstr(body, "\"logged\": false") && strstr(body, "\"root\": ");

@@ -10,25 +10,30 @@ enum {
 	LOG_COLUMNS = 4
 };
 
+void pgoutput_begin(struct instar_source *source)
+{
+	uint64_t shown = source->this_commit.lsn + source->shift;
+	char position[24];
+
+	snprintf(position, sizeof(position), "%08" PRIX32 "/%08" PRIX32, (uint32_t)(shown >> 32), (uint32_t)shown);
+	source->host.begin(source->host.stream,
+		&(struct instar_origin){
+			.position = position, .transaction = source->transaction, .time = source->this_commit.time });
+}
+
 static int receive_begin(struct instar_source *source, struct wire *wire, struct instar_error *err)
 {
-	uint64_t commit = wire_number(wire, 8);
-	char position[24];
-	struct instar_origin origin = { .position = position };
-
-	origin.time = (int64_t)(wire_number(wire, 8) + (uint64_t)MICROSECONDS_FROM_1970_TO_2000);
-	origin.transaction = wire_number(wire, 4);
+	source->this_commit.lsn = wire_number(wire, 8);
+	source->this_commit.time = (int64_t)(wire_number(wire, 8) + (uint64_t)MICROSECONDS_FROM_1970_TO_2000);
+	source->transaction = wire_number(wire, 4);
 	if (wire_check(wire, err) < 0)
 		return -1;
-	snprintf(position, sizeof(position), "%08" PRIX32 "/%08" PRIX32, (uint32_t)(commit >> 32), (uint32_t)commit);
 	source->in_transaction = true;
-	source->transaction = origin.transaction;
 	source->has_rows = false;
-	source->this_commit = (struct commit_mark){ commit, origin.time };
 	if (replay_begin(source, err) < 0)
 		return -1;
-	if (!source->is_replaying)
-		source->host.begin(source->host.stream, &origin);
+	if (!source->is_replaying && !source->is_afresh)
+		pgoutput_begin(source);
 	return 0;
 }
 
@@ -42,11 +47,13 @@ static int receive_commit(struct instar_source *source, struct wire *wire, struc
 	source->in_transaction = false;
 	if (source->is_replaying)
 		return replay_reach(source, end, err);
+	if (source->is_afresh && refresh_is_idle(source) && afresh_end(source, err) < 0)
+		return -1;
 	source->position = end;
 	source->last_commit = source->has_rows ? source->this_commit : source->last_commit;
 	source->has_baseline |= refresh_is_idle(source);
 	source->is_in_doubt &= !refresh_is_idle(source);
-	return source_commit(source, err);
+	return token_commit(source, err);
 }
 
 /* With `only_key`, the other columns are sent as NULL, which they need not be. */
@@ -128,7 +135,7 @@ static int receive_row(struct instar_source *source, struct wire *wire, enum ins
 		return read_row(source, wire, relation, LOG_COLUMNS, &row, err) < 0
 			? -1
 			: log_receive(source, row.after, err);
-	if (relation->is_ours)
+	if (relation->is_ours || source->is_afresh)
 		return 0;
 
 	if (!relation->is_vouched && vouch_for(source, relation, err) < 0)
@@ -164,7 +171,7 @@ static int receive_truncate(struct instar_source *source, struct wire *wire, str
 	uint32_t *oids = instar_zalloc(count * sizeof(*oids));
 	for (size_t i = 0; i < count; i++)
 		oids[i] = (uint32_t)wire_number(wire, 4);
-	int rc = changes_truncate(source, oids, count, err);
+	int rc = source->is_afresh ? 0 : changes_truncate(source, oids, count, err);
 	free(oids);
 	return rc;
 }

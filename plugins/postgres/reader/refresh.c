@@ -6,7 +6,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
 	TABLES_PER_TRANSACTION = 50,
@@ -54,12 +53,12 @@ static int survey(struct instar_source *source, struct instar_error *err)
 
 		known = source_table(source, oid);
 		instar_map_put(&present, oid, source);
-		if (!known || strncmp(known->reader_data, PQgetvalue(result, row, 1), DIGEST_LENGTH) != 0)
+		if (!known || !description_is_of(PQgetvalue(result, row, 1), known))
 			instar_map_put(&source->to_refresh, oid, source);
 	}
-	for (size_t i = 0; (known = source->host.table_at(source->host.stream, i)); i++) {
-		if (!instar_map_get(&present, known->id))
-			instar_map_put(&source->to_refresh, known->id, source);
+	for (size_t i = 0; !source->is_afresh && (known = source->host.table_at(source->host.stream, i)); i++) {
+		if (!instar_map_get(&present, description_oid(known)))
+			instar_map_put(&source->to_refresh, description_oid(known), source);
 	}
 	instar_map_free(&present);
 	PQclear(result);

@@ -99,7 +99,7 @@ static bool map_columns(struct relation *relation, const struct instar_table *ta
 		if (!column || column->type != instar_json_id(type, "oid") ||
 			column->modifier != instar_json_int(type, "modifier"))
 			return false;
-		if (table->id == relation->oid && column != &relation->columns[mapped])
+		if (description_oid(table) == relation->oid && column != &relation->columns[mapped])
 			return false;
 		column->position = i;
 		mapped++;
@@ -113,7 +113,7 @@ bool relation_fits(struct relation *relation, const struct instar_table *known, 
 	json_t *description = instar_json_parse(text + DIGEST_LENGTH);
 
 	unmap(relation);
-	const struct instar_table *table = description_to_table(&relation->mapping, relation->oid, text, description);
+	const struct instar_table *table = description_to_table(&relation->mapping, known->id, text, description);
 	/* A target could not use an enum's new label in the transaction that adds it. */
 	bool fits = !table->hidden && instar_same(known->definitions, table->definitions) &&
 		map_columns(relation, table, description);

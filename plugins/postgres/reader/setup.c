@@ -1,8 +1,6 @@
-/* setup.c - check a source, and give it the schema, triggers, publication and slot that a reader needs */
+/* setup.c - check a source, and give it the schema, triggers and publication that a reader needs */
 #include "reader/source.h"
 
-#include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +15,8 @@ static const unsigned char install_script[] = {
 	'\n',
 #include "arrange.inc"
 	'\n',
+#include "tidy.inc"
+	'\n',
 #include "announce.inc"
 	'\0'
 };
@@ -27,62 +27,64 @@ static const unsigned char publish_script[] = {
 };
 
 static const char inspect_query[] =
-	"SELECT current_setting('wal_level'), pg_is_in_recovery(), r.rolsuper, r.rolname,"
+	"SELECT current_setting('wal_level') = 'logical', pg_is_in_recovery(), r.rolsuper,"
 	"  (SELECT o.rolsuper FROM pg_namespace JOIN pg_roles o ON o.oid = nspowner WHERE nspname = '_instar'),"
 	"  (SELECT count(*) = 3 FROM pg_event_trigger WHERE evtname LIKE '\\_instar\\_%' AND evtenabled = 'A'),"
 	"  (SELECT puballtables FROM pg_publication WHERE pubname = '" PUBLICATION "') "
 	"FROM pg_roles r WHERE r.rolname = current_user";
 
-struct inspection {
-	bool superuser;
-	bool installed;
-	bool has_triggers;
-	bool published;
-	bool publishes_all;
-};
-
 int setup_fail_gap(struct instar_error *err)
 {
 	instar_detail(err, "The changes in between cannot be read, and instar does not skip them.");
 	return instar_hint(err,
-		"To start over, stop instar, delete this pipeline's folder in state_dir, start it, and run "
-		"\"instar resync\" on the pipeline.");
+		"To go on from the end of the log and copy every table again, run \"instar resync\" on the pipeline.");
 }
 
-static int check_server(const PGresult *result, struct instar_error *err)
-{
-	if (!instar_same(PQgetvalue(result, 0, 0), "logical")) {
-		instar_fail(err, INSTAR_RETRY, "wal_level is %s, not logical", PQgetvalue(result, 0, 0));
-		return instar_hint(err, "Run ALTER SYSTEM SET wal_level = logical, and restart the server.");
-	}
-	if (pg_flag(result, 0, 1)) {
-		instar_fail(err, INSTAR_RETRY, "the server is a standby");
-		return instar_hint(err, "Point \"url\" at the primary.");
-	}
-	if (pg_flag(result, 0, 2) && !PQgetisnull(result, 0, 4) && !pg_flag(result, 0, 4)) {
-		instar_fail(err, INSTAR_RETRY, "schema _instar belongs to a role that is no superuser");
-		instar_detail(err, "Its functions are not to be trusted with a superuser's rights.");
-		return instar_hint(err, "Connect as that role, or run the script that \"instar check --sql\" prints.");
-	}
-	return 0;
-}
-
-static int inspect(PGconn *control, struct inspection *found, struct instar_error *err)
+int setup_inspect(PGconn *control, struct inspection *found, struct instar_error *err)
 {
 	PGresult *result = pg_query(control, inspect_query, NULL, err);
 
 	if (!result)
 		return -1;
 	*found = (struct inspection){
+		.logs_rows = pg_flag(result, 0, 0),
+		.is_standby = pg_flag(result, 0, 1),
 		.superuser = pg_flag(result, 0, 2),
-		.installed = !PQgetisnull(result, 0, 4),
-		.has_triggers = pg_flag(result, 0, 5),
-		.published = !PQgetisnull(result, 0, 6),
-		.publishes_all = pg_flag(result, 0, 6),
+		.installed = !PQgetisnull(result, 0, 3),
+		.installed_by_superuser = pg_flag(result, 0, 3),
+		.has_triggers = pg_flag(result, 0, 4),
+		.published = !PQgetisnull(result, 0, 5),
+		.publishes_all = pg_flag(result, 0, 5),
 	};
-	int rc = check_server(result, err);
 	PQclear(result);
-	return rc;
+	return 0;
+}
+
+int setup_check_primary(const struct inspection *found, struct instar_error *err)
+{
+	if (!found->is_standby)
+		return 0;
+	instar_fail(err, INSTAR_RETRY, "the server is a standby");
+	return instar_hint(err, "Point \"url\" at the primary.");
+}
+
+int setup_check_owner(const struct inspection *found, struct instar_error *err)
+{
+	if (!found->superuser || !found->installed || found->installed_by_superuser)
+		return 0;
+	instar_fail(err, INSTAR_RETRY, "schema _instar belongs to a role that is no superuser");
+	instar_detail(err, "Its functions are not to be trusted with a superuser's rights.");
+	return instar_hint(err, "Connect as that role, or run the script that \"instar check --sql\" prints.");
+}
+
+static int inspect(PGconn *control, struct inspection *found, struct instar_error *err)
+{
+	if (setup_inspect(control, found, err) < 0 || setup_check_primary(found, err) < 0)
+		return -1;
+	if (found->logs_rows)
+		return setup_check_owner(found, err);
+	instar_fail(err, INSTAR_RETRY, "wal_level is not logical");
+	return instar_hint(err, "Run ALTER SYSTEM SET wal_level = logical, and restart the server.");
 }
 
 void setup_put_installation(struct instar_buffer *sql)
@@ -118,7 +120,6 @@ static int check_format(PGconn *control, struct instar_error *err)
 	return instar_hint(err, "Upgrade instar.");
 }
 
-/* As an array of LIKE patterns on schema.name. */
 static void put_patterns(struct instar_buffer *array, const struct instar_names *patterns)
 {
 	instar_buffer_put(array, "{");
@@ -138,22 +139,28 @@ static void put_patterns(struct instar_buffer *array, const struct instar_names 
 	instar_buffer_put(array, "}");
 }
 
+const char *setup_patterns(struct instar_arena *arena, const struct instar_names *patterns, const char *otherwise)
+{
+	struct instar_buffer array = { 0 };
+
+	put_patterns(&array, patterns);
+	const char *text = patterns->count ? instar_arena_text(arena, instar_buffer_text(&array)) : otherwise;
+	instar_buffer_free(&array);
+	return text;
+}
+
 static int enrol(
 	const struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
-	struct instar_buffer tables = { 0 };
-	struct instar_buffer exclude = { 0 };
-
-	put_patterns(&tables, &options->tables);
-	put_patterns(&exclude, &options->exclude);
+	struct instar_arena arena = { 0 };
 	PGresult *result = pg_query(source->control, "SELECT _instar.enrol($1, $2, $3, $4)",
-		PG_PARAMETERS(source->slot, options->tables.count ? instar_buffer_text(&tables) : "{%}",
-			instar_buffer_text(&exclude), options->whole_rows ? "t" : "f"),
+		PG_PARAMETERS(source->slot, setup_patterns(&arena, &options->tables, "{%}"),
+			setup_patterns(&arena, &options->exclude, "{}"), options->whole_rows ? "t" : "f"),
 		err);
 	int rc = result ? 0 : -1;
+
 	PQclear(result);
-	instar_buffer_free(&tables);
-	instar_buffer_free(&exclude);
+	instar_arena_free(&arena);
 	return rc;
 }
 
@@ -164,7 +171,7 @@ static int prepare_database(
 
 	if (inspect(source->control, &found, err) < 0)
 		return -1;
-	if (options->token && !found.published) {
+	if (source->position && !found.published) {
 		instar_fail(err, INSTAR_HALT, "publication " PUBLICATION " is gone");
 		return setup_fail_gap(err);
 	}
@@ -183,57 +190,28 @@ static int prepare_database(
 	return 0;
 }
 
-static int create_slot(struct instar_source *source, struct instar_error *err)
+static int connect_source(
+	struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
-	source->host.notice(
-		source->host.stream, "creating the replication slot, which waits for the source's open transactions");
-	PGresult *result = pg_query(source->control, "SELECT pg_create_logical_replication_slot($1, 'pgoutput')",
-		PG_PARAMETERS(source->slot), err);
+	struct inspection found;
 
-	source->host.notice(source->host.stream, NULL);
-	if (!result)
-		return instar_context(err, "cannot create replication slot %s", source->slot);
-	PQclear(result);
-	return 0;
-}
-
-static int prepare_slot(struct instar_source *source, struct instar_error *err)
-{
-	PGresult *slot = pg_query(source->control,
-		"SELECT confirmed_flush_lsn - '0/0', wal_status = 'lost', pg_current_wal_flush_lsn() - '0/0' "
-		"FROM pg_replication_slots WHERE slot_name = $1",
-		PG_PARAMETERS(source->slot), err);
-
-	if (!slot)
+	source->control = pg_connect(options->settings, false, err);
+	if (!source->control || inspect(source->control, &found, err) < 0 ||
+		failover_identify(source->control, &source->server, err) < 0)
 		return -1;
-	bool exists = PQntuples(slot) > 0;
-	bool lost = exists && pg_flag(slot, 0, 1);
-	uint64_t confirmed = exists ? strtoull(PQgetvalue(slot, 0, 0), NULL, 10) : 0;
-	uint64_t flushed = exists ? strtoull(PQgetvalue(slot, 0, 2), NULL, 10) : 0;
-	PQclear(slot);
-
-	source->is_replaying = confirmed < source->position;
-	source->has_met_last_commit = confirmed > source->last_commit.lsn;
-
-	if (!source->position && !lost)
-		return exists ? 0 : create_slot(source, err);
-	if (exists && !lost && confirmed <= source->position && flushed >= source->position)
-		return 0;
-	if (exists && !lost && confirmed <= source->position)
-		instar_fail(err, INSTAR_HALT, "the source's log ends before the journal does; was it restored?");
-	else if (exists && !lost)
-		instar_fail(err, INSTAR_HALT, "replication slot %s is ahead of the journal", source->slot);
-	else
-		instar_fail(err, INSTAR_HALT, "replication slot %s %s", source->slot,
-			exists ? "has lost its WAL" : "is gone");
-	return setup_fail_gap(err);
+	source->stream = pg_connect(options->settings, true, err);
+	if (!source->stream || failover_check_peer(source->stream, &source->server, err) < 0)
+		return -1;
+	return source->position ? failover_follow(source, err) : 0;
 }
 
 int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
-	snprintf(source->slot, sizeof(source->slot), "instar_%.40s_%.8s", options->pipeline, options->journal_id);
-	for (char *c = source->slot; *c; c++)
-		*c = (char)(isalnum((unsigned char)*c) ? tolower((unsigned char)*c) : '_');
+	slot_name(options->pipeline, options->journal_id, source->slot);
+	/* Until it has a slot, only this lock shows the removal of another pipeline that this one is there. */
+	if (connect_source(source, options, err) < 0 ||
+		pg_execute(source->control, "SELECT pg_advisory_lock_shared(hashtext('_instar.tidy'))", err) < 0)
+		return -1;
 	if (prepare_database(source, options, err) < 0) {
 		if (instar_same(err->hint, "Grant that to the role in \"url\"."))
 			instar_hint(err,
@@ -241,13 +219,10 @@ int setup_source(struct instar_source *source, const struct instar_source_option
 		return -1;
 	}
 	/* Nobody should wait for a standby to confirm a marker. */
-	if (pg_execute(source->control, "SET synchronous_commit = local", err) < 0 || prepare_slot(source, err) < 0)
+	if (pg_execute(source->control, "SET synchronous_commit = local", err) < 0 || slot_prepare(source, err) < 0)
 		return -1;
-	if (!source->watched)
-		source->host.notice(source->host.stream,
-			"polling the catalog for schema changes, as this role cannot create event triggers: "
-			"\"instar check --sql\" prints what a superuser can run instead");
-	return 0;
+	vigil_give_notice(source);
+	return pg_execute(source->control, "SELECT pg_advisory_unlock_all()", err);
 }
 
 int setup_script(const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err)

@@ -11,6 +11,35 @@ enum {
 	DIGEST_LENGTH = 32
 };
 
+/* In a description that has been through lineage_translate(), the JSON starts with this. */
+#define OID_MEMBER "{\"oid\":"
+
+enum {
+	SLOT_NAME_SIZE = 64,
+	FAILOVER_SLOTS_SINCE = 170000,
+};
+
+struct server_identity {
+	uint64_t system; /* shared by a primary and its standbys */
+	uint64_t database;
+	uint64_t timeline;
+};
+
+struct commit_mark {
+	uint64_t lsn;
+	int64_t time;
+};
+
+/* The fields of an instar_source that a restart token keeps. */
+struct token_head {
+	uint64_t position;
+	bool has_baseline;
+	struct commit_mark last_commit;
+	uint64_t generation;
+	uint64_t shift;
+	struct server_identity server;
+};
+
 struct generator {
 	size_t column; /* its position in the table */
 	const char *query;
@@ -66,25 +95,33 @@ struct instar_source {
 	struct instar_host host;
 	PGconn *control;
 	PGconn *stream;
-	char slot[64];
-	bool watched;        /* by event triggers; else the catalog is polled */
-	bool is_in_doubt;    /* they have missed something, which the next survey will find */
-	char *trigger_stamp; /* changes whenever they are altered */
+	char slot[SLOT_NAME_SIZE];
+	struct server_identity server;
+	struct token_head journaled; /* as it was when this reader opened */
+	bool has_new_timeline;       /* which no token says yet */
+	bool watched;                /* by event triggers; else the catalog is polled */
+	bool is_in_doubt;            /* they have missed something, which the next survey will find */
+	char *trigger_stamp;         /* changes whenever they are altered */
 	int64_t next_inspection;
 	bool needs_inspection;
 	int64_t log_held; /* bytes of WAL that the slot keeps */
 	int64_t next_weighing;
+	char *missing_standbys; /* that the server waits for before it sends anything; or NULL */
+
+	bool is_afresh;                  /* nothing is known or delivered until every table has been described */
+	uint64_t generation;             /* counts the starts afresh */
+	uint64_t shift;                  /* added to the positions that are shown */
+	struct instar_map inherited_ids; /* of uint64_t, by OID */
 
 	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
 	uint64_t confirmed;
-	struct commit_mark {
-		uint64_t lsn;
-		int64_t time;
-	} last_commit, this_commit; /* of the last transaction that had a row, and of the one at hand */
-	uint64_t transaction;       /* the one at hand */
+	struct commit_mark last_commit; /* of the last transaction that had a row */
+	struct commit_mark this_commit;
+	uint64_t transaction; /* the one at hand */
 	bool has_rows;
 	bool is_replaying; /* the stream is not yet past `position`, and is only checked against what we know */
 	bool has_met_last_commit;
+	bool was_unpublished;
 	int64_t last_status;
 	bool in_transaction;
 	bool has_baseline;       /* every table that was there at first has been described */
@@ -110,17 +147,79 @@ struct instar_source {
 	bool needs_marker;
 };
 
-static inline const struct instar_table *source_table(const struct instar_source *source, uint64_t oid)
-{
-	return source->host.table(source->host.stream, oid);
-}
-
 /* source.c */
 int64_t source_clock(void); /* monotonic, in milliseconds */
-int source_commit(struct instar_source *source, struct instar_error *err);
+const struct instar_table *source_table(const struct instar_source *source, uint64_t oid);
 void source_close(struct instar_source *source);
 
+/* token.c */
+int token_commit(struct instar_source *source, struct instar_error *err);
+const char *token_read_head(
+	const char *token, struct token_head *head); /* returns the rest; NULL if it is none of ours */
+int token_restore(struct instar_source *source, const char *token, bool afresh, struct instar_error *err);
+
+/* slot.c */
+struct slot_state {
+	bool exists;
+	bool is_elsewhere; /* of another database */
+	bool is_lost;
+	bool is_active;
+	uint64_t confirmed;
+	uint64_t log_end;
+	int64_t held; /* bytes of WAL */
+};
+void slot_name(const char *pipeline, const char *journal_id, char name[SLOT_NAME_SIZE]); /* with no id, how it starts */
+int slot_inspect(PGconn *control, const char *name, struct slot_state *state, struct instar_error *err);
+int slot_drop(PGconn *control, const char *name, struct instar_error *err); /* returns whether there was one, or -1 */
+int slot_prepare(struct instar_source *source, struct instar_error *err);
+
+/* failover.c */
+int failover_identify(PGconn *connection, struct server_identity *identity, struct instar_error *err);
+bool failover_same_database(const struct server_identity *a, const struct server_identity *b);
+int failover_check_peer(PGconn *connection, const struct server_identity *expected, struct instar_error *err);
+int failover_follow(struct instar_source *source, struct instar_error *err); /* from the token's server to this one */
+
+/* afresh.c */
+int afresh_end(struct instar_source *source, struct instar_error *err); /* begins a transaction for the host */
+
+/* lineage.c */
+enum kinship {
+	KIN_BY_NUMBER,
+	KIN_BY_NUMBER_OR_NAME,
+	KIN_BY_NAME,
+};
+uint64_t lineage_id(const struct instar_source *source, uint64_t oid);
+void lineage_inherit(struct instar_source *source, uint64_t oid, uint64_t id);
+void lineage_forget(struct instar_source *source, uint64_t oid);
+void lineage_open(struct instar_source *source);
+/* The server's description as it is to be stored, with the ids of `known`'s columns. It lives for the statement. */
+const char *lineage_translate(struct instar_source *source, uint64_t oid, const char *text,
+	const struct instar_table *known, enum kinship kinship);
+
+/* examine.c, remove.c and sequences.c: callbacks that need no open source */
+int examine_source(
+	const struct instar_source_options *options, struct instar_findings *findings, struct instar_error *err);
+int remove_source(
+	const struct instar_source_options *options, struct instar_findings *findings, struct instar_error *err);
+int sequences_read(const struct instar_source_options *options, const struct instar_table *const *tables,
+	size_t table_count, struct instar_buffer *counters, struct instar_error *err);
+
 /* setup.c */
+struct inspection {
+	bool logs_rows;
+	bool is_standby;
+	bool superuser;
+	bool installed;
+	bool installed_by_superuser;
+	bool has_triggers;
+	bool published;
+	bool publishes_all;
+};
+int setup_inspect(PGconn *control, struct inspection *found, struct instar_error *err);
+int setup_check_primary(const struct inspection *found, struct instar_error *err);
+int setup_check_owner(const struct inspection *found, struct instar_error *err);
+/* As an array of LIKE patterns on schema.name; `otherwise` if there are none. */
+const char *setup_patterns(struct instar_arena *arena, const struct instar_names *patterns, const char *otherwise);
 void setup_put_installation(struct instar_buffer *sql); /* starts a transaction, and does not commit it */
 int setup_source(struct instar_source *source, const struct instar_source_options *options, struct instar_error *err);
 int setup_script(const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err);
@@ -129,6 +228,9 @@ int setup_fail_gap(struct instar_error *err); /* adds why the changes in between
 
 /* vigil.c */
 int vigil_inspect(struct instar_source *source, struct instar_error *err);
+int vigil_weigh(struct instar_source *source, struct instar_error *err); /* the slot, and what holds it up */
+void vigil_give_notice(struct instar_source *source);
+PGresult *vigil_missing_standbys(PGconn *control, struct instar_error *err); /* one value: their slots, or NULL */
 
 /* replay.c: a source that was restored has other transactions where the journal has its own */
 int replay_begin(struct instar_source *source, struct instar_error *err);
@@ -152,6 +254,7 @@ const char *wire_string(struct wire *wire);
 int wire_check(const struct wire *wire, struct instar_error *err);
 
 /* pgoutput.c */
+void pgoutput_begin(struct instar_source *source); /* tells the host of the transaction at hand */
 int pgoutput_receive(struct instar_source *source, struct wire *wire, struct instar_error *err);
 
 /* relation.c */
@@ -181,9 +284,13 @@ int generated_compute(
 /* description.c */
 json_t *description_of(const struct instar_table *table);    /* NULL for NULL; the caller lets go of it */
 uint64_t description_root(const struct instar_table *table); /* 0 unless it is a partition */
+uint64_t description_oid(const struct instar_table *table);
+bool description_is_of(const char *text, const struct instar_table *table); /* by its digest */
+uint64_t description_attnum(const json_t *column);
+const char *description_type_identity(struct instar_arena *arena, const json_t *column);
 const json_t *description_column(const json_t *description, uint64_t id);
 struct instar_table *description_to_table(
-	struct instar_arena *arena, uint64_t oid, const char *text, const json_t *description);
+	struct instar_arena *arena, uint64_t id, const char *text, const json_t *description);
 
 /* log.c: the rows of _instar.log */
 struct announcement *log_announcement(struct instar_source *source, uint64_t oid);

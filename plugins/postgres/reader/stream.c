@@ -11,10 +11,29 @@ enum {
 	SLOT_PAUSE_US = 50000,
 };
 
+/* It may have been made again since, so that opening finds nothing wrong. */
+static int fail_unpublished(struct instar_error *err)
+{
+	instar_fail(err, INSTAR_HALT, "publication " PUBLICATION " was gone for a part of the log");
+	return setup_fail_gap(err);
+}
+
+/* From version 18 on, the server only warns of that, and leaves the changes out. */
+static void take_warning(void *context, const PGresult *warning)
+{
+	struct instar_source *source = context;
+
+	source->was_unpublished |= pg_failed_with(warning, "55000") &&
+		strstr(PQresultErrorField(warning, PG_DIAG_MESSAGE_PRIMARY), PUBLICATION);
+}
+
 int stream_start(struct instar_source *source, struct instar_error *err)
 {
 	char command[256];
 
+	PQsetNoticeReceiver(source->stream, take_warning, source);
+	if (pg_execute(source->stream, "SET client_min_messages = warning", err) < 0)
+		return -1;
 	snprintf(command, sizeof(command),
 		"START_REPLICATION SLOT %s LOGICAL 0/0 (proto_version '1', publication_names '" PUBLICATION "')",
 		source->slot);
@@ -62,7 +81,7 @@ static int receive_keepalive(struct instar_source *source, struct wire *wire, st
 		return -1;
 	if (!source->in_transaction && sent > source->position) {
 		source->position = sent;
-		if (source_commit(source, err) < 0)
+		if (token_commit(source, err) < 0)
 			return -1;
 	}
 	/* A server that is shutting down asks again at once, until all is confirmed. */
@@ -77,6 +96,8 @@ static int receive(struct instar_source *source, struct wire *wire, struct insta
 		DATA_HEADER = 24
 	};
 
+	if (source->was_unpublished)
+		return fail_unpublished(err);
 	switch (wire_number(wire, 1)) {
 	case 'w':
 		wire_bytes(wire, DATA_HEADER);
@@ -92,12 +113,13 @@ static int receive(struct instar_source *source, struct wire *wire, struct insta
 static int fail_ended(struct instar_source *source, struct instar_error *err)
 {
 	PGresult *result = PQgetResult(source->stream);
+	bool lacks_publication = pg_failed_with(result, "42704");
 
 	pg_fail(source->stream, result, err);
 	PQclear(result);
 	/* If the slot is lost, opening it again says so. */
 	err->kind = INSTAR_RETRY;
-	return -1;
+	return lacks_publication ? fail_unpublished(err) : -1;
 }
 
 int stream_read(struct instar_source *source, struct instar_error *err)

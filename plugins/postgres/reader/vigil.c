@@ -45,3 +45,55 @@ int vigil_inspect(struct instar_source *source, struct instar_error *err)
 	PQclear(result);
 	return rc;
 }
+
+PGresult *vigil_missing_standbys(PGconn *control, struct instar_error *err)
+{
+	return pg_query(control,
+		"SELECT string_agg(name, ', ') "
+		"FROM regexp_split_to_table(lower(current_setting('synchronized_standby_slots', true)), '[\\s,\"]+') name "
+		"WHERE name <> '' AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = name AND active)",
+		NULL, err);
+}
+
+void vigil_give_notice(struct instar_source *source)
+{
+	struct instar_buffer notice = { 0 };
+
+	if (source->missing_standbys)
+		instar_buffer_printf(&notice,
+			"the source holds changes back until the standby of slot %s is connected: "
+			"start it, or take the slot out of synchronized_standby_slots",
+			source->missing_standbys);
+	else if (!source->watched)
+		instar_buffer_put(&notice,
+			"polling the catalog for schema changes, as this role cannot create event triggers: "
+			"\"instar check --sql\" prints what a superuser can run instead");
+	source->host.notice(source->host.stream, notice.length ? instar_buffer_text(&notice) : NULL);
+	instar_buffer_free(&notice);
+}
+
+static int watch_standbys(struct instar_source *source, struct instar_error *err)
+{
+	PGresult *result = vigil_missing_standbys(source->control, err);
+
+	if (!result)
+		return -1;
+	const char *missing = PQgetisnull(result, 0, 0) ? NULL : PQgetvalue(result, 0, 0);
+	if (!instar_same(missing, source->missing_standbys)) {
+		free(source->missing_standbys);
+		source->missing_standbys = instar_strdup(missing);
+		vigil_give_notice(source);
+	}
+	PQclear(result);
+	return 0;
+}
+
+int vigil_weigh(struct instar_source *source, struct instar_error *err)
+{
+	struct slot_state slot;
+
+	if (slot_inspect(source->control, source->slot, &slot, err) < 0)
+		return -1;
+	source->log_held = slot.held;
+	return PQserverVersion(source->control) >= FAILOVER_SLOTS_SINCE ? watch_standbys(source, err) : 0;
+}

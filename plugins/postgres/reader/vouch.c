@@ -41,8 +41,8 @@ static PGresult *describe_now(struct instar_source *source, uint64_t oid, struct
 
 int vouch_is_current(struct instar_source *source, const struct instar_table *table, struct instar_error *err)
 {
-	PGresult *now = describe_now(source, table->id, err);
-	int is_current = now ? instar_same(PQgetvalue(now, 0, 0), table->reader_data) : -1;
+	PGresult *now = describe_now(source, description_oid(table), err);
+	int is_current = now ? description_is_of(PQgetvalue(now, 0, 0), table) : -1;
 
 	PQclear(now);
 	return is_current;
@@ -88,17 +88,19 @@ int vouch_for(struct instar_source *source, struct relation *relation, struct in
 	known = root ? source_table(source, root) : known;
 	if ((source->watched && !source->is_in_doubt) || !known || !known->selected)
 		return 0;
-	PGresult *now = describe_now(source, known->id, err);
+	PGresult *now = describe_now(source, description_oid(known), err);
 	if (!now)
 		return -1;
 	const char *description = PQgetvalue(now, 0, 0);
-	if (instar_same(description, known->reader_data)) {
+	if (description_is_of(description, known)) {
 		PQclear(now);
 		return 0;
 	}
 	/* Triggers' descriptions must not be overtaken, and a partition's columns cannot be told apart by their order.
 	 */
-	if (!source->watched && !root && description[0] && relation_fits(relation, known, description))
+	if (!source->watched && !root && description[0] &&
+		relation_fits(
+			relation, known, lineage_translate(source, relation->oid, description, known, KIN_BY_NUMBER)))
 		rc = take_ahead(source, relation, now, err);
 	else
 		refresh_lose_rows(source, relation->oid);

@@ -198,6 +198,7 @@ begin
 		where object_type = 'table' and not is_temporary and object_name !~ '^_instar'
 	loop
 		delete from _instar.tables where relation = rel;
+		delete from _instar.identities where relation = rel;
 		perform _instar.say('gone', rel, null);
 	end loop;
 	tables := array(select objid from pg_event_trigger_dropped_objects() where object_type = 'table column');
@@ -236,7 +237,7 @@ end $$;
 
 revoke all on schema _instar from public;
 revoke all on all tables in schema _instar from public;
-revoke all on all functions in schema _instar from public;
+revoke all on all routines in schema _instar from public;
 
 do $$
 declare

@@ -68,6 +68,9 @@ begin
 		return;
 	end if;
 	if _instar.lacks_identity(c) then
+		insert into _instar.identities
+		values (rel, c.relreplident, (select indexrelid from pg_index where indrelid = rel and indisreplident))
+		on conflict (relation) do update set identity = excluded.identity, index = excluded.index;
 		execute format('alter table only %s replica identity full', rel::regclass);
 	end if;
 	if _instar.lacks_publication(c) then

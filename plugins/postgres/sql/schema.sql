@@ -1,14 +1,31 @@
 -- The schema _instar, which no ordinary user can read or write.
 
 do $$
+declare
+	former_identities text[] := '{}';
 begin
-	-- What a lesser role made must not come to run with a superuser's rights.
+	-- What a lesser role made must not come to run with a superuser's rights. Reading a plain table runs none of it.
 	if exists (select from pg_namespace where nspname = '_instar' and pg_get_userbyid(nspowner) <> current_user) then
+		if to_regclass('_instar.identities') is not null then
+			lock table only _instar.identities;
+		end if;
+		if exists (select from pg_class where oid = to_regclass('_instar.identities') and relkind = 'r'
+			and not exists (select from pg_attribute where attrelid = oid and attgenerated <> '')) then
+			former_identities := array(select format('%s', i.*) from only _instar.identities i);
+		end if;
 		drop schema _instar cascade;
 	end if;
 	if to_regnamespace('_instar') is null then
 		create schema _instar;
 	end if;
+
+	-- The replica identity that each table had before it was given FULL. A dump keeps a regclass by its name.
+	create table if not exists _instar.identities (
+		relation regclass primary key,
+		identity "char" not null,
+		index regclass
+	);
+	insert into _instar.identities select * from unnest(former_identities::_instar.identities[]);
 end $$;
 
 -- Rows are deleted as soon as they are inserted: they only need to pass through the WAL.

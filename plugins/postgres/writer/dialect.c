@@ -114,6 +114,8 @@ static int before_plan(
 	if (has_deferred_key &&
 		pg_execute(connection->server, "SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED", err) < 0)
 		return -1;
+	if (sequences_release(connection->server, plan, err) < 0)
+		return -1;
 	if (!plan->source || !plan->source->definitions || !instar_same(plan->source->engine, POSTGRES_ENGINE))
 		return 0;
 	return user_types_follow(connection, plan->source->definitions, err);
@@ -221,5 +223,8 @@ const struct instar_writer postgres_writer = {
 	.type_for = pg_type_for,
 	.render = render,
 	.test_for = pg_test_for,
+	.shares_source = examine_is_source,
+	.examine = examine_target,
+	.raise_counters = sequences_raise,
 	INSTAR_SQL_CALLBACKS,
 };

@@ -16,6 +16,14 @@ static const char create_registry[] =
 static const char find_pair[] = "SELECT definition, type FROM public._instar_types"
 				" WHERE owner = $1 AND source = $2 AND to_regtype(type) IS NOT NULL";
 
+/* Once the source has started afresh, its types and their parts have new numbers, and are known by name. */
+static const char renumber_pair[] =
+	"UPDATE public._instar_types SET source = $2, definition = (definition::jsonb || jsonb_build_object('parts',"
+	"  (SELECT jsonb_agg(part - 'id') FROM jsonb_array_elements(nullif(definition::jsonb -> 'parts', 'null')) part)))::text "
+	"WHERE owner = $1 AND source >> 32 < $2::bigint >> 32 AND definition::jsonb ->> 'kind' = $4"
+	"  AND source = (SELECT max(source) FROM public._instar_types WHERE owner = $1 AND type = $3)"
+	"  AND NOT EXISTS (SELECT FROM public._instar_types WHERE owner = $1 AND source = $2)";
+
 static const char find_holder[] =
 	"SELECT (SELECT min(source) FROM public._instar_types WHERE owner = $1 AND to_regtype(type) = t.oid),"
 	"  (SELECT json_agg(json_build_object('name', enumlabel)) FROM pg_enum WHERE enumtypid = t.oid), t.oid "
@@ -187,12 +195,19 @@ int user_types_follow(struct instar_sql_connection *connection, const char *defi
 
 	for (size_t i = 0; rc == 0 && i < json_array_size(types); i++) {
 		following.type = json_array_get(types, i);
-		following.source =
-			instar_arena_printf(&following.arena, "%" PRIu64, instar_json_id(following.type, "oid"));
+		uint64_t generation = instar_json_id(following.type, "generation");
+		following.source = instar_arena_printf(
+			&following.arena, "%" PRIu64, generation << 32 | instar_json_id(following.type, "oid"));
 		type_ddl_name(&following.sql, following.type);
 		following.name = instar_arena_text(&following.arena, instar_buffer_text(&following.sql));
 		instar_buffer_clear(&following.sql);
-		rc = follow_type(&following, err);
+		if (generation)
+			rc = run(&following, renumber_pair,
+				PG_PARAMETERS(connection->owner, following.source, following.name,
+					instar_json_text(following.type, "kind")),
+				err);
+		if (rc == 0)
+			rc = follow_type(&following, err);
 		if (rc < 0)
 			instar_context(err, "type %s", following.name);
 	}

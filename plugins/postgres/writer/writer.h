@@ -26,6 +26,16 @@ int target_describe(struct instar_sql_connection *connection, struct instar_aren
 	const char *name, struct instar_target_table **table, struct instar_error *err);
 int target_ensure_schema(PGconn *server, const char *schema, struct instar_error *err);
 
+/* examine.c */
+int examine_target(struct instar_target *target, struct instar_findings *findings, struct instar_error *err);
+int examine_is_source(struct instar_target *target, const char *journal_id, struct instar_error *err);
+
+/* sequences.c */
+int sequences_raise(struct instar_target *target, const char *counters, const struct instar_target_table *const *tables,
+	size_t table_count, struct instar_error *err);
+/* Drops the defaults that sequences_raise() has set, where they could fail the plan or fill a column that it keeps. */
+int sequences_release(PGconn *server, const struct instar_plan *plan, struct instar_error *err);
+
 /* user_types.c */
 int user_types_follow(struct instar_sql_connection *connection, const char *definitions, struct instar_error *err);
 int user_types_collect(struct instar_sql_connection *connection, struct instar_error *err);

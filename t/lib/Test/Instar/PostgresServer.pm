@@ -3,7 +3,7 @@ package Test::Instar::PostgresServer;
 
 use v5.36;
 use parent 'Test::Instar::Server';
-use autodie qw(chown rename);
+use autodie qw(chmod chown rename);
 use Carp qw(croak);
 
 use Test::Instar::Poll qw(poll_until);
@@ -50,6 +50,19 @@ sub new ($class, %settings) {
 	return $self;
 }
 
+# A streaming standby that follows through a slot of that name, and where it can, keeps copies of logical slots.
+sub new_standby ($self, $slot) {
+	my $standby = Test::Instar::Server::new(ref $self, 'postgres');
+	$standby->@{qw(user password)} = $self->@{qw(user password)};
+	chown((getpwnam $self->{user})[ 2, 3 ], $standby->{folder}) if $self->{user};
+	my @backup = ($self->program('pg_basebackup'), '--dbname=' . $self->_maintenance_database->url, "--slot=$slot",
+		qw(--pgdata=data --create-slot --write-recovery-conf --checkpoint=fast --no-sync --no-manifest));
+	Test::Instar::Process->run(\@backup, $standby->%{qw(folder user)})->must_succeed;
+	$standby->start(hot_standby_feedback => 'on', wal_receiver_status_interval => 1,
+		$self->major_version >= 17 ? (sync_replication_slots => 'on') : ());
+	return $standby;
+}
+
 sub start ($self, %settings) {
 	my %all = (%DEFAULT_SETTINGS, port => $self->{port}, %settings);
 	my @argv = ($self->program('postgres'), '-D', 'data', map { ('-c', "$_=$all{$_}") } sort keys %all);
@@ -58,7 +71,7 @@ sub start ($self, %settings) {
 	$self->{process} = $process;
 	poll_until('PostgreSQL accepts connections', sub {
 		croak 'PostgreSQL did not start: ' . $process->output if $process->has_exited;
-		return read_file("$self->{folder}/data/postmaster.pid") =~ /\A${\ $process->pid}\n.*^ready/ms;
+		return read_file("$self->{folder}/data/postmaster.pid") =~ /\A${\ $process->pid}\n.*^(?:ready|standby)/ms;
 	});
 	return;
 }
@@ -86,6 +99,14 @@ sub restore ($self) {
 	rename "$self->{folder}/data", "$self->{folder}/abandoned";
 	rename "$self->{folder}/backup", "$self->{folder}/data";
 	return $self->start;
+}
+
+# Writes a file in the data folder, for the server's eyes only.
+sub put_file ($self, $name, $text) {
+	my $path = write_file("$self->{folder}/data/$name", $text);
+	chmod 0600, $path;
+	chown((getpwnam $self->{user})[ 2, 3 ], $path) if $self->{user};
+	return;
 }
 
 sub _maintenance_database ($self) {
