@@ -1,5 +1,5 @@
 /* reading.c - try a reader on a source that is at rest: its tables, markers, chunks and restart token */
-#include "conform/listener.h"
+#include "conform/audience.h"
 
 #include "base/clock.h"
 
@@ -84,7 +84,7 @@ static int take_row(struct instar_chunk *chunk, const struct instar_value *value
 		key->data = instar_arena_bytes(&chunk->kit->arena, key->data, key->length);
 	}
 	chunk->row_count++;
-	return listener_check_image(chunk->kit, table, values, true);
+	return audience_check_image(chunk->kit, table, values, true);
 }
 
 static int read_chunk(struct instar_stream *stream, struct instar_copier *copier, struct instar_chunk_request request)
@@ -189,7 +189,7 @@ void reading_try(struct kit *kit)
 	struct instar_stream stream;
 
 	report_remark("The reader, as pipeline %s.", kit->name);
-	listener_start(&stream, kit);
+	audience_start(&stream, kit);
 	kit->record->has_written = kit->plugin.reader.remove != NULL;
 	if (report_check(kit, try_start(&stream), "the reader reports sound tables, and catches up") == 0) {
 		try_copies(&stream);

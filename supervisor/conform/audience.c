@@ -1,5 +1,5 @@
-/* listener.c - take a reader's events, and refuse those that the real host would trust blindly */
-#include "conform/listener.h"
+/* audience.c - take a reader's events, and refuse those that the real host would trust blindly */
+#include "conform/audience.h"
 
 #include <instar/image.h>
 
@@ -40,7 +40,7 @@ static bool is_well_spelled(enum instar_kind kind, const struct instar_value *va
 	return matches;
 }
 
-int listener_check_image(
+int audience_check_image(
 	struct kit *kit, const struct instar_table *table, const struct instar_value *image, bool is_whole)
 {
 	for (size_t i = 0; image && i < table->column_count; i++) {
@@ -116,9 +116,9 @@ static int take_row(struct instar_stream *stream, const struct instar_table *tab
 		return report_fault(stream->kit, "a row of %s has the wrong images for its operation", table->name);
 	if (instar_same(stream->position, stream->restart_position))
 		return report_fault(stream->kit, "a row from before the token is delivered again");
-	if (listener_check_image(stream->kit, table, row->before, false) < 0)
+	if (audience_check_image(stream->kit, table, row->before, false) < 0)
 		return -1;
-	return listener_check_image(stream->kit, table, row->after, row->op == INSTAR_INSERT);
+	return audience_check_image(stream->kit, table, row->after, row->op == INSTAR_INSERT);
 }
 
 static int take_change(struct instar_stream *stream, const struct instar_change *change, struct instar_error *err)
@@ -180,7 +180,7 @@ static int take_cascade(struct instar_stream *stream, const struct instar_cascad
 	return check_place(stream, "cascade");
 }
 
-void listener_start(struct instar_stream *stream, struct kit *kit)
+void audience_start(struct instar_stream *stream, struct kit *kit)
 {
 	*stream = (struct instar_stream){ .kit = kit };
 	stream->host = (struct instar_host){

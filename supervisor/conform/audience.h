@@ -1,7 +1,7 @@
-/* listener.h - a host for a reader that is on trial: it keeps the tables, drops the rows, and holds both to the rules
+/* audience.h - a host for a reader that is on trial: it keeps the tables, drops the rows, and holds both to the rules
  */
-#ifndef CONFORM_LISTENER_H
-#define CONFORM_LISTENER_H
+#ifndef CONFORM_AUDIENCE_H
+#define CONFORM_AUDIENCE_H
 
 #include "conform/kit.h"
 
@@ -17,9 +17,9 @@ struct instar_stream {
 	const char *breach; /* of a rule, by a call that cannot fail */
 };
 
-void listener_start(struct instar_stream *stream, struct kit *kit);
+void audience_start(struct instar_stream *stream, struct kit *kit);
 /* Fails if a value is missing, or is not spelled as model.h says. */
-int listener_check_image(
+int audience_check_image(
 	struct kit *kit, const struct instar_table *table, const struct instar_value *image, bool is_whole);
 
 #endif
