@@ -59,6 +59,8 @@ scenario 'only' => sub ($shop) {
 	columns_are($targets, 'orders', [qw(id amount)], 'a new column stays behind, and a renamed one does not');
 	is_deeply(($feed->events)[-1]{data}, { id => 1, amount => 5 }, 'a feed gets the same columns');
 	unlike($feed->text, qr/"(?:tea|gift)"/, 'the other values are nowhere in it');
+	$shop->replicate('ALTER TABLE orders RENAME note TO quantity');
+	rows_are($targets, 'SELECT * FROM orders', ['1|5|gift'], 'a column that takes a listed name comes with its values');
 };
 
 scenario "the source's omit" => sub ($shop) {

@@ -102,11 +102,14 @@ static void add_new(struct evolution *evolution, const struct instar_column *sou
 	const struct instar_column_effect *effect = instar_change_effect(change, source->id);
 	struct instar_target_column *column =
 		add(evolution, source, plan_column_name(evolution->planner, change->after, source));
+	/* A column that was there before has come under `only` by a rename. */
+	bool has_values =
+		!change->before || instar_table_column(change->before, source->id) || effect->staleness != INSTAR_FRESH;
 	bool can_fill = !effect->fill || !instar_type_is_hash(&source->type);
 
 	if (evolution->mode != INSTAR_MIRROR)
-		column->late = !change->before || effect->fill || effect->staleness != INSTAR_FRESH;
-	else if (!evolution->creating && (!change->before || effect->staleness != INSTAR_FRESH || !can_fill))
+		column->late = has_values || effect->fill;
+	else if (!evolution->creating && (has_values || !can_fill))
 		evolve_mark_stale(evolution, column);
 	else if (can_fill)
 		column->fill = effect->fill;

@@ -65,7 +65,8 @@ static int add_terms(struct instar_arena *arena, const struct instar_condition *
 	instar_fail(
 		err, INSTAR_HALT, "\"where\" needs column \"%s\", which the table does not have", condition->column);
 	instar_detail(err, "Without it, the rows that belong on this target cannot be told from the others.");
-	return instar_hint(err, "Change \"where\" in the target's \"map\", and reload.");
+	return instar_hint(err,
+		"Change \"where\" in the target's \"map\", and reload. A condition on a new column must wait until the target has passed the change that adds it.");
 }
 
 int instar_filter_make(struct instar_arena *arena, const struct instar_rules *rules, const struct instar_table *table,
@@ -182,6 +183,6 @@ int filter_follow(const struct instar_planner *planner, const struct instar_tabl
 		return 0;
 	if (change->before)
 		instar_binding_require(binding, INSTAR_NEED_ROWS);
-	binding->has_ghosts |= records_history && binding->copied;
+	binding->has_ghosts |= records_history && binding->copied && binding->need == INSTAR_NEED_ROWS;
 	return 0;
 }

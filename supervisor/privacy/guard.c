@@ -139,12 +139,15 @@ const struct target_config *guard_configure(
 	struct worker *worker, const struct catalog *catalog, uint64_t change_id, struct instar_error *err)
 {
 	struct target_config *config = INSTAR_NEW(&worker->arena, struct target_config, 1);
-	struct history history = { 0 };
-	int rc = audit_rules_are_private(&worker->target->rules) ? open_history(worker, &history, err) : 0;
+	struct history own = { 0 };
+	struct history *history = worker->history ? worker->history : &own;
+	int rc = audit_rules_are_private(&worker->target->rules);
 
 	*config = *worker->target;
+	if (rc > 0 && !worker->history)
+		rc = open_history(worker, &own, err);
 	if (rc > 0)
-		rc = aliases_add(&worker->arena, &history, catalog, change_id, &config->rules, err);
-	history_close(&history);
+		rc = aliases_add(&worker->arena, history, catalog, change_id, &config->rules, err);
+	history_close(&own);
 	return rc < 0 ? NULL : config;
 }

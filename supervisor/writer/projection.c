@@ -133,25 +133,31 @@ static bool may_be_left_over(const struct bound_table *bound, const struct insta
 		instar_target_is_keyed(bound->shape);
 }
 
+/* Whether an old row, or its key alone, would stay on the target although it may never have passed. */
+static bool would_betray(const struct writer *writer, const struct bound_table *bound, const struct instar_row *row,
+	enum side was, enum side is)
+{
+	bool keeps_old_rows = writer->plugin->abilities->is_log || bound->binding->write_mode != INSTAR_UPSERT;
+
+	return was == SIDE_UNKNOWN && keeps_old_rows && row->op != INSTAR_READ && (is == SIDE_OUT || row->before);
+}
+
 /* Makes a row that enters the filter an insert, and one that leaves it a delete. Returns 1, 0 or -1. */
 static int sift(struct writer *writer, const struct bound_table *bound, struct instar_row *row, bool *is_in_doubt,
 	struct instar_error *err)
 {
 	const struct projection *projection = bound->projection;
-	bool records_history = writer->plugin->abilities->is_log || bound->binding->write_mode == INSTAR_APPEND;
-	bool is_left_over = may_be_left_over(bound, row);
 	const struct instar_value *after = completed(&writer->scratch, projection->source, row);
 	const struct instar_value *before = row->before;
+	bool is_left_over = may_be_left_over(bound, row);
 
 	if (!before && (row->op == INSTAR_UPDATE || is_left_over))
 		before = key_of(&writer->scratch, projection->source, after);
 	enum side was = is_left_over ? SIDE_UNKNOWN : side_of(projection, before);
 	enum side is = side_of(projection, after);
+	bool cannot_enter = is == SIDE_IN && was != SIDE_IN && !is_whole(bound, after);
 
-	/* A history must not show even the key of a row that may never have passed. */
-	if (is == SIDE_UNKNOWN || (is == SIDE_IN && was != SIDE_IN && !is_whole(bound, after)) ||
-		(is == SIDE_OUT && was == SIDE_UNKNOWN && records_history) ||
-		(is == SIDE_IN && was == SIDE_UNKNOWN && row->before && records_history))
+	if (is == SIDE_UNKNOWN || cannot_enter || would_betray(writer, bound, row, was, is))
 		return outdated_by_filter(writer, bound, err);
 	*is_in_doubt = was == SIDE_UNKNOWN;
 	if (is == SIDE_OUT)
