@@ -4,6 +4,8 @@
 
 const struct instar_setting server_settings[] = {
 	{ .name = "url", .kind = INSTAR_SETTING_SECRET, .required = true },
+	{ .name = "password_file", .kind = INSTAR_SETTING_PATH },
+	{ .name = "option_file", .kind = INSTAR_SETTING_PATH },
 	{ 0 },
 };
 

@@ -1,37 +1,25 @@
-/* server.c - connect to MySQL or MariaDB, and turn its errors into ours */
+/* server.c - query MySQL or MariaDB, and turn its errors into ours */
 #include "server.h"
-
-#include "url.h"
 
 #include <errmsg.h>
 #include <mysqld_error.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
+#include <strings.h>
 
 enum {
-	OLDEST_MARIADB = 100500,
-	OLDEST_MYSQL = 80000,
-	CONNECT_SECONDS = 10,
-	LARGEST_PACKET = 1024 * 1024 * 1024,
 	MYSQL_IDLE_DISCONNECT = 4031,
 };
-
-static const char session_settings[] =
-	"SET NAMES utf8mb4 COLLATE utf8mb4_bin, time_zone = '+00:00', autocommit = 1, sql_mode = 'NO_ENGINE_SUBSTITUTION',"
-	" sql_select_limit = 18446744073709551615, sql_big_selects = 1, sql_safe_updates = 0, sql_auto_is_null = 0,"
-	" sql_quote_show_create = 1, completion_type = 0, wait_timeout = 2147483, net_write_timeout = 2147483,"
-	" lc_messages = 'en_US'";
-static const char mariadb_settings[] = "SET max_statement_time = 0, idle_transaction_timeout = 0,"
-				       " idle_readonly_transaction_timeout = 0, idle_write_transaction_timeout = 0";
-static const char mysql_settings[] = "SET max_execution_time = 0, information_schema_stats_expiry = 0";
 
 static bool lacks_privilege(unsigned int code)
 {
 	return code == ER_DBACCESS_DENIED_ERROR || code == ER_TABLEACCESS_DENIED_ERROR ||
 		code == ER_COLUMNACCESS_DENIED_ERROR || code == ER_SPECIFIC_ACCESS_DENIED_ERROR;
+}
+
+bool server_has_refused(const struct server *server)
+{
+	return lacks_privilege(mysql_errno(server->mysql));
 }
 
 static enum instar_error_kind kind_of(unsigned int code, const char *sqlstate)
@@ -65,10 +53,10 @@ int server_fail(const struct server *server, struct instar_error *err)
 	instar_fail(err, kind_of(code, mysql_sqlstate(server->mysql)), "%s",
 		code ? mysql_error(server->mysql) : "the server closed the connection");
 	if (lacks_privilege(code))
-		instar_hint(err, "Grant that to the user in \"url\".");
+		instar_hint(err, "Grant that to the user in \"url\". \"instar check\" lists all that it lacks.");
 	else if (code == ER_ACCESS_DENIED_ERROR)
 		instar_hint(err,
-			"Correct the user and password in \"url\" and reload, or set that password with ALTER USER.");
+			"Correct the user and password in \"url\" or its password file and reload, or set that password with ALTER USER.");
 	else if (code == ER_BAD_DB_ERROR)
 		instar_hint(err, "Create the database, or correct \"url\" and reload.");
 	else if (code == ER_NET_PACKET_TOO_LARGE)
@@ -130,6 +118,20 @@ uint64_t server_number(const struct server_rows *rows, size_t row, size_t column
 	return text ? strtoull(text, NULL, 10) : 0;
 }
 
+const char *server_variable(const struct server_rows *variables, const char *name)
+{
+	for (size_t i = 0; i < variables->row_count; i++) {
+		if (instar_same(server_cell(variables, i, 0), name) && server_cell(variables, i, 1))
+			return server_cell(variables, i, 1);
+	}
+	return "";
+}
+
+bool server_variable_is(const struct server_rows *variables, const char *name, const char *value)
+{
+	return strcasecmp(server_variable(variables, name), value) == 0;
+}
+
 void server_put_name(struct instar_buffer *sql, const char *database, const char *name)
 {
 	if (database) {
@@ -174,114 +176,4 @@ const char *server_name(struct instar_arena *arena, const char *database, const 
 	const char *quoted = instar_arena_bytes(arena, sql.data, sql.length);
 	instar_buffer_free(&sql);
 	return quoted;
-}
-
-static void set_options(MYSQL *mysql, const struct url *url, enum server_use use)
-{
-	const unsigned int seconds = CONNECT_SECONDS;
-	const unsigned int loads = use == SERVER_LOADING;
-	const unsigned int protocol = url->socket ? MYSQL_PROTOCOL_SOCKET : MYSQL_PROTOCOL_TCP;
-	const unsigned long largest = LARGEST_PACKET;
-	const my_bool encrypts = (my_bool)(url->ssl_mode != SSL_DISABLED);
-	const my_bool verifies = (my_bool)(url->ssl_mode == SSL_VERIFY_IDENTITY);
-
-	mysql_optionsv(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &seconds);
-	mysql_optionsv(mysql, MYSQL_OPT_LOCAL_INFILE, &loads);
-	mysql_optionsv(mysql, MYSQL_OPT_PROTOCOL, &protocol);
-	mysql_optionsv(mysql, MYSQL_OPT_MAX_ALLOWED_PACKET, &largest);
-	mysql_optionsv(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
-	mysql_optionsv(mysql, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", "instar");
-	mysql_optionsv(mysql, MYSQL_OPT_SSL_ENFORCE, &encrypts);
-	mysql_optionsv(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
-	if (!encrypts)
-		return;
-	mysql_optionsv(mysql, MYSQL_OPT_SSL_CA, url->ssl_ca);
-	mysql_optionsv(mysql, MYSQL_OPT_SSL_CERT, url->ssl_cert);
-	mysql_optionsv(mysql, MYSQL_OPT_SSL_KEY, url->ssl_key);
-}
-
-/* A server that has vanished is noticed within a minute. These fail on a Unix socket, which needs none. */
-static void probe_when_idle(int descriptor)
-{
-	setsockopt(descriptor, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int));
-	setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &(int){ 20 }, sizeof(int));
-	setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPINTVL, &(int){ 10 }, sizeof(int));
-	setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPCNT, &(int){ 4 }, sizeof(int));
-}
-
-uint32_t server_version_number(const char *text)
-{
-	uint32_t number = 0;
-
-	for (int part = 0; part < 3; part++) {
-		char *end;
-
-		number = number * 100 + (uint32_t)strtoul(text, &end, 10);
-		text = *end == '.' ? end + 1 : end;
-	}
-	return number;
-}
-
-static int learn_flavor(struct server *server, struct instar_arena *arena, struct instar_error *err)
-{
-	struct server_rows rows;
-
-	if (server_query(server, "SELECT @@version, @@lower_case_table_names", arena, &rows, err) < 0)
-		return -1;
-	const char *version = server_cell(&rows, 0, 0);
-	const char *folding = server_cell(&rows, 0, 1);
-	if (!version || !folding)
-		return instar_fail(err, INSTAR_RETRY, "the server does not tell its version");
-	server->flavor = (struct flavor){
-		.mariadb = strstr(version, "MariaDB") != NULL,
-		.version = server_version_number(version),
-		.lower_case_table_names = (uint32_t)strtoul(folding, NULL, 10),
-	};
-	if (server->flavor.version < (server->flavor.mariadb ? OLDEST_MARIADB : OLDEST_MYSQL))
-		return instar_fail(err, INSTAR_HALT, "the server is older than %s",
-			server->flavor.mariadb ? "MariaDB 10.5" : "MySQL 8.0");
-	return 0;
-}
-
-static int log_in(struct server *server, const struct url *url, enum server_use use, struct instar_error *err)
-{
-	server->mysql = mysql_init(NULL);
-	if (!server->mysql)
-		return instar_fail(err, INSTAR_RETRY, "cannot start the MariaDB client library");
-	set_options(server->mysql, url, use);
-	if (!mysql_real_connect(server->mysql, url->host, url->user, url->password, url->database, url->port,
-		    url->socket, CLIENT_FOUND_ROWS))
-		return server_fail(server, err);
-	if (url->ssl_mode >= SSL_REQUIRED && !mysql_get_ssl_cipher(server->mysql)) {
-		instar_fail(err, INSTAR_RETRY, "the server does not offer TLS");
-		return instar_hint(err, "Give the server a certificate, or change ssl-mode in \"url\" and reload.");
-	}
-	probe_when_idle(mysql_get_socket(server->mysql));
-	server->database = instar_strdup(url->database);
-	return server_execute(server, session_settings, err);
-}
-
-int server_connect(
-	const struct instar_settings *settings, enum server_use use, struct server *server, struct instar_error *err)
-{
-	struct instar_arena arena = { 0 };
-	struct url url;
-	int rc = -1;
-
-	*server = (struct server){ 0 };
-	if (url_parse(&arena, instar_setting(settings, "url"), &url, err) == 0 && log_in(server, &url, use, err) == 0 &&
-		learn_flavor(server, &arena, err) == 0)
-		rc = server_execute(server, server->flavor.mariadb ? mariadb_settings : mysql_settings, err);
-	instar_arena_free(&arena);
-	if (rc < 0)
-		server_close(server);
-	return rc;
-}
-
-void server_close(struct server *server)
-{
-	if (server->mysql)
-		mysql_close(server->mysql);
-	free(server->database);
-	*server = (struct server){ 0 };
 }

@@ -28,11 +28,13 @@ struct server_rows {
 
 enum server_use {
 	SERVER_PLAIN,
-	SERVER_LOADING, /* may LOAD DATA LOCAL, from a handler that the caller must set before any statement */
+	SERVER_UNBOUND, /* does not use the URL's database, which may be missing or forbidden */
 };
 
 /* Followed by a journal's id, it names a lock that the reader holds, by which a writer knows the source's server. */
 #define SERVER_READER_LOCK "_instar_reader_"
+
+#define SERVER_IDENTITY_QUERY "SELECT CONCAT_WS(' ', @@server_id, @@hostname, @@datadir)"
 
 extern const struct instar_setting server_settings[];
 extern const struct instar_reader binlog_reader;
@@ -46,11 +48,15 @@ void server_close(struct server *server); /* a zeroed one too */
 /* The connection's last error as ours. mysql_errno() still tells which it was. */
 int server_fail(const struct server *server, struct instar_error *err);
 
+bool server_has_refused(const struct server *server); /* the last statement, for want of a privilege */
+
 int server_execute(struct server *server, const char *sql, struct instar_error *err);
 int server_query(struct server *server, const char *sql, struct instar_arena *arena, struct server_rows *rows,
 	struct instar_error *err);
 const char *server_cell(const struct server_rows *rows, size_t row, size_t column); /* NULL also out of range */
 uint64_t server_number(const struct server_rows *rows, size_t row, size_t column);  /* 0 for NULL */
+const char *server_variable(const struct server_rows *variables, const char *name); /* of SHOW VARIABLES; or empty */
+bool server_variable_is(const struct server_rows *variables, const char *name, const char *value);
 uint32_t server_version_number(const char *text);
 
 void server_put_name(struct instar_buffer *sql, const char *database, const char *name);

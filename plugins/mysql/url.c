@@ -52,6 +52,14 @@ static const char *unescape(char *text)
 	return text;
 }
 
+bool url_take_port(struct url *url, const char *text)
+{
+	unsigned long number = text && strspn(text, "0123456789") == strlen(text) ? strtoul(text, NULL, 10) : 0;
+
+	url->port = number <= UINT16_MAX ? (unsigned int)number : 0;
+	return url->port != 0;
+}
+
 static int read_address(char *text, struct url *url, struct instar_error *err)
 {
 	char *after_host = text;
@@ -63,13 +71,7 @@ static int read_address(char *text, struct url *url, struct instar_error *err)
 	}
 	const char *port = cut(after_host, ':');
 	url->host = unescape(text);
-	if (!port)
-		return 0;
-	unsigned long number = strtoul(port, NULL, 10);
-	if (strspn(port, "0123456789") != strlen(port) || number == 0 || number > UINT16_MAX)
-		return refuse(err, "has a port that is not a number from 1 to 65535");
-	url->port = (unsigned int)number;
-	return 0;
+	return !port || url_take_port(url, port) ? 0 : refuse(err, "has a port that is not a number from 1 to 65535");
 }
 
 static int read_ssl_mode(const char *value, struct url *url, struct instar_error *err)
@@ -78,20 +80,21 @@ static int read_ssl_mode(const char *value, struct url *url, struct instar_error
 		[SSL_PREFERRED] = "preferred",
 		[SSL_DISABLED] = "disabled",
 		[SSL_REQUIRED] = "required",
+		[SSL_VERIFY_CA] = "verify_ca",
 		[SSL_VERIFY_IDENTITY] = "verify_identity",
 	};
 
-	for (size_t i = 0; value && i < INSTAR_COUNT(names); i++) {
+	for (size_t i = SSL_DISABLED; value && i < INSTAR_COUNT(names); i++) {
 		if (strcasecmp(value, names[i]) == 0) {
 			url->ssl_mode = (enum ssl_mode)i;
-			return 0;
+			return 1;
 		}
 	}
-	instar_fail(err, INSTAR_HALT, "\"url\" has an unknown ssl-mode");
-	return instar_hint(err, "Write disabled, preferred, required or verify_identity.");
+	instar_fail(err, INSTAR_HALT, "there is an unknown ssl-mode");
+	return instar_hint(err, "Write disabled, preferred, required, verify_ca or verify_identity.");
 }
 
-static int read_option(char *name, struct url *url, struct instar_error *err)
+int url_take_option(struct url *url, const char *name, const char *value, struct instar_error *err)
 {
 	const struct {
 		const char *name;
@@ -102,16 +105,25 @@ static int read_option(char *name, struct url *url, struct instar_error *err)
 		{ "ssl-cert", &url->ssl_cert },
 		{ "ssl-key", &url->ssl_key },
 	};
-	const char *value = unescape(cut(name, '='));
 
 	if (strcasecmp(name, "ssl-mode") == 0)
 		return read_ssl_mode(value, url, err);
 	for (size_t i = 0; i < INSTAR_COUNT(paths); i++) {
 		if (strcasecmp(name, paths[i].name) == 0) {
 			*paths[i].value = value;
-			return 0;
+			return 1;
 		}
 	}
+	return 0;
+}
+
+static int read_option(char *name, struct url *url, struct instar_error *err)
+{
+	const char *value = unescape(cut(name, '='));
+	int is_known = url_take_option(url, name, value, err);
+
+	if (is_known)
+		return is_known < 0 ? instar_context(err, "\"url\"") : 0;
 	instar_fail(err, INSTAR_HALT, "\"url\" has an unknown option");
 	return instar_hint(err, "The options are socket, ssl-mode, ssl-ca, ssl-cert and ssl-key.");
 }

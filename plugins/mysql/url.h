@@ -5,9 +5,11 @@
 #include <instar/memory.h>
 
 enum ssl_mode {
-	SSL_PREFERRED,
+	SSL_UNSAID,
 	SSL_DISABLED,
+	SSL_PREFERRED,
 	SSL_REQUIRED,
+	SSL_VERIFY_CA,
 	SSL_VERIFY_IDENTITY,
 };
 
@@ -26,5 +28,8 @@ struct url {
 
 /* What is not given is NULL or 0. The error quotes no part of the text. */
 int url_parse(struct instar_arena *arena, const char *text, struct url *url, struct instar_error *err);
+bool url_take_port(struct url *url, const char *text); /* false if it is none */
+/* One of those that follow the ?. Returns 1, or 0 if there is none of that name. */
+int url_take_option(struct url *url, const char *name, const char *value, struct instar_error *err);
 
 #endif

@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
 	FIRST_TO_LOG_CASCADES = 90600,
@@ -18,35 +17,19 @@ static const char variables_query[] =
 	" 'log_slave_updates', 'log_replica_updates', 'explicit_defaults_for_timestamp', 'innodb_native_foreign_keys',"
 	" 'default_storage_engine')";
 
-static const char *variable(const struct server_rows *variables, const char *name)
-{
-	for (size_t i = 0; i < variables->row_count; i++) {
-		if (instar_same(server_cell(variables, i, 0), name) && server_cell(variables, i, 1))
-			return server_cell(variables, i, 1);
-	}
-	return "";
-}
-
-static bool is_set_to(const struct server_rows *variables, const char *name, const char *value)
-{
-	return strcasecmp(variable(variables, name), value) == 0;
-}
-
 static int check_format(
 	const struct instar_source *source, const struct server_rows *variables, struct instar_error *err)
 {
-	bool is_full = is_set_to(variables, "binlog_row_image", "FULL");
-
-	if (!is_set_to(variables, "binlog_format", "ROW")) {
+	if (!server_variable_is(variables, "binlog_format", "ROW")) {
 		instar_fail(err, INSTAR_HALT, "the server's binlog_format is %s, and must be ROW",
-			variable(variables, "binlog_format"));
+			server_variable(variables, "binlog_format"));
 		return instar_hint(err,
 			"Run SET GLOBAL binlog_format = 'ROW', put it in the server's configuration, and have applications connect again. Then resume.");
 	}
-	if (is_full || (!source->whole_rows && is_set_to(variables, "binlog_row_value_options", "")))
+	if (requirements_takes_images(variables, source->whole_rows))
 		return 0;
 	instar_fail(err, INSTAR_HALT, "the server's binlog_row_image is %s, and must be FULL",
-		variable(variables, "binlog_row_image"));
+		server_variable(variables, "binlog_row_image"));
 	instar_detail(err, "%s",
 		source->whole_rows
 			? "A target of this pipeline needs whole rows."
@@ -65,12 +48,25 @@ static bool is_in_list(const char *list, const char *name)
 	return false;
 }
 
-static int check_filters(const struct server_rows *status, const char *database, struct instar_error *err)
+bool requirements_filter_passes(const struct server_rows *status, const char *database)
 {
 	const char *only = server_cell(status, 0, STATUS_ONLY_DATABASES);
 
-	if (only && *only ? is_in_list(only, database)
-			  : !is_in_list(server_cell(status, 0, STATUS_IGNORED_DATABASES), database))
+	return only && *only ? is_in_list(only, database)
+			     : !is_in_list(server_cell(status, 0, STATUS_IGNORED_DATABASES), database);
+}
+
+bool requirements_has_filter(const struct server_rows *status)
+{
+	const char *only = server_cell(status, 0, STATUS_ONLY_DATABASES);
+	const char *ignored = server_cell(status, 0, STATUS_IGNORED_DATABASES);
+
+	return (only && *only) || (ignored && *ignored);
+}
+
+static int check_filters(const struct server_rows *status, const char *database, struct instar_error *err)
+{
+	if (requirements_filter_passes(status, database))
 		return 0;
 	instar_fail(err, INSTAR_HALT, "the server leaves database \"%s\" out of its binary log", database);
 	return instar_hint(err,
@@ -89,30 +85,45 @@ static int read_filters(struct instar_source *source, struct instar_error *err)
 {
 	if (place_query_status(&source->control, &source->arena, &source->log_status, err) < 0)
 		return -1;
-	const char *only = server_cell(&source->log_status, 0, STATUS_ONLY_DATABASES);
-	const char *ignored = server_cell(&source->log_status, 0, STATUS_IGNORED_DATABASES);
-	if ((only && *only) || (ignored && *ignored))
+	if (requirements_has_filter(&source->log_status))
 		source->host.notice(source->host.stream,
 			"the server filters its binary log by database: a schema change is missed if its session uses one that is left out");
 	return check_filters(&source->log_status, source->control.database, err);
 }
 
-static int check_replica(struct instar_source *source, struct instar_error *err)
+int requirements_is_replica(struct server *server, struct instar_error *err)
 {
-	const struct flavor *flavor = &source->control.flavor;
 	const char *mysql_query =
-		flavor->version >= FIRST_WITH_REPLICA_STATUS ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
+		server->flavor.version >= FIRST_WITH_REPLICA_STATUS ? "SHOW REPLICA STATUS" : "SHOW SLAVE STATUS";
 	struct instar_arena arena = { 0 };
 	struct server_rows status;
+	int rc = server_query(
+		server, server->flavor.mariadb ? "SHOW ALL SLAVES STATUS" : mysql_query, &arena, &status, err);
 
+	instar_arena_free(&arena);
+	return rc < 0 ? -1 : status.row_count > 0;
+}
+
+bool requirements_logs_replicated(const struct server_rows *variables)
+{
+	return server_variable_is(variables, "log_slave_updates", "ON") ||
+		server_variable_is(variables, "log_replica_updates", "ON");
+}
+
+bool requirements_takes_images(const struct server_rows *variables, bool whole_rows)
+{
+	return server_variable_is(variables, "binlog_row_image", "FULL") ||
+		(!whole_rows && server_variable_is(variables, "binlog_row_value_options", ""));
+}
+
+static int check_replica(struct instar_source *source, struct instar_error *err)
+{
 	if (source->logs_replicated)
 		return 0;
 	source->role_checked_at = source_now();
-	int rc = server_query(
-		&source->control, flavor->mariadb ? "SHOW ALL SLAVES STATUS" : mysql_query, &arena, &status, err);
-	instar_arena_free(&arena);
-	if (rc < 0 || !status.row_count)
-		return rc;
+	int is_replica = requirements_is_replica(&source->control, err);
+	if (is_replica <= 0)
+		return is_replica;
 	instar_fail(err, INSTAR_HALT, "the server is a replica that does not log what it replicates");
 	return instar_hint(
 		err, "Name its primary in \"url\", reload and resume. Or start it with log_slave_updates, and resync.");
@@ -135,12 +146,12 @@ static int check_all(struct instar_source *source, struct instar_arena *arena, s
 	if (read_filters(source, err) < 0 ||
 		server_query(&source->control, variables_query, arena, &variables, err) < 0)
 		return -1;
-	source->default_engine = instar_arena_text(&source->arena, variable(&variables, "default_storage_engine"));
-	source->has_explicit_timestamps = is_set_to(&variables, "explicit_defaults_for_timestamp", "ON");
+	source->default_engine =
+		instar_arena_text(&source->arena, server_variable(&variables, "default_storage_engine"));
+	source->has_explicit_timestamps = server_variable_is(&variables, "explicit_defaults_for_timestamp", "ON");
 	source->logs_cascades = !flavor->mariadb && flavor->version >= FIRST_TO_LOG_CASCADES &&
-		!is_set_to(&variables, "innodb_native_foreign_keys", "ON");
-	source->logs_replicated =
-		is_set_to(&variables, "log_slave_updates", "ON") || is_set_to(&variables, "log_replica_updates", "ON");
+		!server_variable_is(&variables, "innodb_native_foreign_keys", "ON");
+	source->logs_replicated = requirements_logs_replicated(&variables);
 	return check_format(source, &variables, err) < 0 ? -1 : check_replica(source, err);
 }
 

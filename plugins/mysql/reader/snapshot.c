@@ -6,7 +6,6 @@
 #include "reader/copier.h"
 
 #include <mysqld_error.h>
-#include <string.h>
 
 enum {
 	SECONDS_BETWEEN_LOCKS = 3
@@ -16,12 +15,21 @@ enum {
 static const char locker_settings[] =
 	"SET autocommit = 0, lock_wait_timeout = 1, innodb_lock_wait_timeout = 1, innodb_table_locks = 1";
 
+static const char lock_refused[] =
+	"its copy needs a brief read lock, and a transaction that has written to it stays open";
+
+static int wait_because(const char *reason, struct instar_error *err)
+{
+	instar_fail(err, INSTAR_RETRY, "%s", reason);
+	return INSTAR_CHUNK_BUSY;
+}
+
 int snapshot_fail(const struct server *server, struct instar_error *err)
 {
 	unsigned int code = mysql_errno(server->mysql);
 
 	if (code == ER_LOCK_WAIT_TIMEOUT || code == ER_LOCK_DEADLOCK || code == ER_TABLE_DEF_CHANGED)
-		return INSTAR_CHUNK_BUSY;
+		return wait_because("another session has locked the table, or is changing it", err);
 	server_fail(server, err);
 	/* The table's database is gone, as the stream will say. */
 	if (code == ER_BAD_DB_ERROR)
@@ -49,7 +57,7 @@ static int lock(struct instar_copier *copier, const struct instar_table *table, 
 	struct instar_buffer sql = { 0 };
 
 	if (copier->busy_table == table->id && time(NULL) < copier->busy_until)
-		return INSTAR_CHUNK_BUSY;
+		return wait_because(lock_refused, err);
 	if (connect_locker(copier, err) < 0)
 		return -1;
 	instar_buffer_put(&sql, "LOCK TABLES ");
@@ -66,7 +74,7 @@ static int lock(struct instar_copier *copier, const struct instar_table *table, 
 	/* The server does not say which privilege it misses. */
 	if (mysql_errno(copier->locker.mysql) == ER_DBACCESS_DENIED_ERROR)
 		instar_hint(err, "Grant LOCK TABLES on that database to the user in \"url\".");
-	return outcome;
+	return outcome == INSTAR_CHUNK_BUSY ? wait_because(lock_refused, err) : outcome;
 }
 
 static int unlock(struct instar_copier *copier, struct instar_error *err)
@@ -80,17 +88,12 @@ static int unlock(struct instar_copier *copier, struct instar_error *err)
 static int has_snapshots(struct server *server, const struct instar_table *table, struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
-	struct instar_buffer sql = { 0 };
+	const char *sql = instar_arena_printf(&arena,
+		"SELECT MIN(engine = 'InnoDB') FROM information_schema.tables WHERE table_schema = %s AND table_name = %s",
+		server_text(&arena, table->namespace), server_text(&arena, table->name));
 	struct server_rows rows;
+	int rc = server_query(server, sql, &arena, &rows, err) < 0 ? -1 : server_number(&rows, 0, 0) != 0;
 
-	instar_buffer_put(&sql, "SELECT MIN(engine = 'InnoDB') FROM information_schema.tables WHERE table_schema = ");
-	server_put_text(&sql, table->namespace, strlen(table->namespace));
-	instar_buffer_put(&sql, " AND table_name = ");
-	server_put_text(&sql, table->name, strlen(table->name));
-	int rc = server_query(server, instar_buffer_text(&sql), &arena, &rows, err) < 0
-		? -1
-		: server_number(&rows, 0, 0) != 0;
-	instar_buffer_free(&sql);
 	instar_arena_free(&arena);
 	return rc;
 }

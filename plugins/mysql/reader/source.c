@@ -1,8 +1,10 @@
 /* source.c - the reader's callbacks, and what its parts tell the host */
 #include "reader/source.h"
 
+#include "check/check.h"
 #include "reader/cascade.h"
 #include "reader/copier.h"
+#include "reader/counters.h"
 #include "rehearsal/rehearsal.h"
 
 #include <stdlib.h>
@@ -213,15 +215,6 @@ static int confirm(struct instar_source *source, const char *token, struct insta
 	return 0;
 }
 
-static int setup_script(
-	const struct instar_source_options *options, struct instar_buffer *script, struct instar_error *err)
-{
-	(void)options;
-	(void)err;
-	instar_buffer_put(script, "-- instar creates nothing on a MySQL or MariaDB source.\n");
-	return 0;
-}
-
 const struct instar_reader binlog_reader = {
 	.size = sizeof(binlog_reader),
 	.settings = server_settings,
@@ -237,9 +230,11 @@ const struct instar_reader binlog_reader = {
 	.copier_close = copier_close,
 	.snapshot_sees = snapshot_sees,
 	.doubt = survey_doubt,
-	.setup_script = setup_script,
+	.setup_script = check_source_script,
 	.stays_in_default_namespace = true,
 	.log_held = backlog_size,
 	.measure = measure_table,
+	.examine = check_source,
 	.rehearse = rehearsal_run,
+	.read_counters = counters_read,
 };

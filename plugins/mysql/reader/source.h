@@ -198,6 +198,12 @@ int census_take(const struct instar_source_options *options, const struct instar
 int requirements_check(struct instar_source *source, struct instar_error *err);
 int requirements_check_database(struct instar_source *source, const char *database, struct instar_error *err);
 int requirements_tend(struct instar_source *source, struct instar_error *err);
+int requirements_is_replica(struct server *server, struct instar_error *err); /* 1, 0 or -1 */
+/* These judge the log's status, or the server's variables. */
+bool requirements_has_filter(const struct server_rows *status);
+bool requirements_filter_passes(const struct server_rows *status, const char *database);
+bool requirements_logs_replicated(const struct server_rows *variables);
+bool requirements_takes_images(const struct server_rows *variables, bool whole_rows);
 
 /* start.c */
 /* From the token, or with none from the log's end. */
@@ -254,6 +260,9 @@ void survey_open(struct instar_source *source, const struct instar_names *patter
 void survey_close(struct survey *survey);
 void survey_follow(struct instar_source *source, const char *database);
 bool survey_follows(struct instar_source *source, const char *database); /* from now on, if `tables` reaches it */
+bool survey_is_of_server(const char *database);
+/* The parts of a name that a pattern gives with no wildcard. */
+struct table_name survey_spelled_by(struct instar_arena *arena, const char *pattern, const char *default_database);
 void survey_drop_findings(struct survey *survey);
 void survey_suspect(struct instar_source *source, struct table_name name);
 void survey_doubt(struct instar_source *source, uint64_t table_id);

@@ -55,33 +55,44 @@ void survey_follow(struct instar_source *source, const char *database)
 	source->survey.is_wanted = true;
 }
 
-bool survey_follows(struct instar_source *source, const char *database)
+bool survey_is_of_server(const char *database)
 {
 	static const char *const own[] = { "mysql", "sys", "information_schema", "performance_schema" };
 
-	if (schema_follows(source->schema, database))
-		return true;
 	for (size_t i = 0; i < INSTAR_COUNT(own); i++) {
 		if (strcasecmp(database, own[i]) == 0)
-			return false;
+			return true;
 	}
-	if (!source_selects(source, (struct table_name){ .database = database }))
+	return false;
+}
+
+bool survey_follows(struct instar_source *source, const char *database)
+{
+	if (schema_follows(source->schema, database))
+		return true;
+	if (survey_is_of_server(database) || !source_selects(source, (struct table_name){ .database = database }))
 		return false;
 	survey_follow(source, database);
 	return true;
 }
 
+struct table_name survey_spelled_by(struct instar_arena *arena, const char *pattern, const char *default_database)
+{
+	const char *dot = strchr(pattern, '.');
+	const char *database = dot ? instar_arena_bytes(arena, pattern, (size_t)(dot - pattern)) : default_database;
+	const char *name = dot ? dot + 1 : pattern;
+
+	if (strchr(database, '*') || strchr(name, '.'))
+		return (struct table_name){ 0 };
+	return (struct table_name){ database, strchr(name, '*') ? NULL : name };
+}
+
 /* No listing shows what the user may not read, so what a pattern spells out is asked for by name. */
 static void seek_pattern(struct instar_source *source, const char *pattern)
 {
-	const char *dot = strchr(pattern, '.');
-	struct table_name name = { source->control.database, dot ? dot + 1 : pattern };
+	struct table_name name = survey_spelled_by(&source->arena, pattern, source->control.database);
 
-	if (dot)
-		name.database = instar_arena_bytes(&source->arena, pattern, (size_t)(dot - pattern));
-	if (strchr(name.database, '*') || strchr(name.name, '.') || !survey_follows(source, name.database))
-		return;
-	if (!strchr(name.name, '*'))
+	if (name.database && survey_follows(source, name.database) && name.name)
 		survey_suspect(source, name);
 }
 

@@ -89,7 +89,7 @@ int schema_open(const struct schema_options *options, const struct instar_host *
 	opened->options.default_engine = instar_arena_text(&opened->arena, options->default_engine);
 	opened->options.next_id = options->next_id ? options->next_id : 1;
 	opened->revision = 1;
-	for (size_t i = 0; (kept = host->table_at(host->stream, i)); i++) {
+	for (size_t i = 0; host && (kept = host->table_at(host->stream, i)); i++) {
 		if (restore(opened, kept, err) < 0) {
 			schema_close(opened);
 			return -1;

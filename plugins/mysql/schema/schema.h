@@ -125,7 +125,7 @@ struct schema_options {
 	uint64_t next_id;           /* for the next new table */
 };
 
-/* With the tables that the host kept, from their `reader_data`. No database is followed but theirs. */
+/* With the tables that a host, if any, kept, from their `reader_data`. No database is followed but theirs. */
 int schema_open(const struct schema_options *options, const struct instar_host *host, struct schema **schema,
 	struct instar_error *err);
 void schema_close(struct schema *schema);

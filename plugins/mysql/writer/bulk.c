@@ -3,6 +3,8 @@
  * LOAD DATA LOCAL would turn errors into warnings. Here the mode is strict, and a warning is an error too. */
 #include "writer/writer.h"
 
+#include "writer/counters.h"
+
 #include <mysqld_error.h>
 #include <string.h>
 
@@ -141,6 +143,9 @@ int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, cons
 		return -1;
 	if (server_execute(&connection->server, sql, err) == 0)
 		return (int64_t)mysql_affected_rows(mysql);
+	if (mysql_errno(mysql) == ER_WRONG_AUTO_KEY && counters_add_index(connection, sql, err) == 0 &&
+		server_execute(&connection->server, sql, err) == 0)
+		return 0;
 	/* MySQL has no IF EXISTS for it. */
 	if (mysql_errno(mysql) == ER_CANT_DROP_FIELD_OR_KEY && strncmp(sql, drop_index, strlen(drop_index)) == 0)
 		return 0;

@@ -16,6 +16,12 @@ enum {
 static const char writer_settings[] = "SET sql_mode = '" STRICT_MODE "', foreign_key_checks = 0, unique_checks = 1,"
 				      " sql_notes = 1";
 
+static int suggest_grant(struct instar_error *err)
+{
+	return instar_hint(err,
+		"Grant SELECT, INSERT, UPDATE, DELETE, CREATE, ALTER, DROP, INDEX, CREATE TEMPORARY TABLES on that database to the user in \"url\".");
+}
+
 int target_explain(const struct instar_sql_connection *connection, struct instar_error *err)
 {
 	switch (mysql_errno(connection->server.mysql)) {
@@ -32,6 +38,9 @@ int target_explain(const struct instar_sql_connection *connection, struct instar
 	case ER_TOO_BIG_ROWSIZE:
 	case ER_TOO_MANY_FIELDS:
 		return instar_hint(err, "Leave columns out with \"omit\" in \"map\".");
+	case ER_DBACCESS_DENIED_ERROR:
+	case ER_TABLEACCESS_DENIED_ERROR:
+		return suggest_grant(err);
 	default:
 		return -1;
 	}
@@ -115,6 +124,16 @@ static int learn_collations(struct instar_sql_connection *connection, struct ins
 	return 0;
 }
 
+static int use_database(struct instar_sql_connection *connection, struct instar_error *err)
+{
+	struct server *server = &connection->server;
+
+	if (mysql_select_db(server->mysql, server->database) == 0)
+		return 0;
+	server_fail(server, err);
+	return target_explain(connection, err);
+}
+
 int target_connect(
 	const struct instar_target_options *options, struct instar_sql_connection **opened, struct instar_error *err)
 {
@@ -122,8 +141,8 @@ int target_connect(
 	struct instar_error ignored;
 	uint64_t largest_packet;
 
-	if (server_connect(options->settings, SERVER_PLAIN, &connection->server, err) < 0 ||
-		server_execute(&connection->server, writer_settings, err) < 0 ||
+	if (server_connect(options->settings, SERVER_UNBOUND, &connection->server, err) < 0 ||
+		use_database(connection, err) < 0 || server_execute(&connection->server, writer_settings, err) < 0 ||
 		ask_number(connection, "SELECT @@max_allowed_packet", &largest_packet, err) < 0 ||
 		learn_collations(connection, err) < 0 ||
 		(!options->observes && take_over(connection, options, err) < 0)) {

@@ -2,6 +2,7 @@
 #include "writer/writer.h"
 
 #include "values/labels.h"
+#include "writer/counters.h"
 
 #include <mysqld_error.h>
 #include <string.h>
@@ -35,6 +36,17 @@ static const char *text_at(const struct server_rows *rows, size_t row, size_t co
 	return cell ? cell : "";
 }
 
+/* A step may add that index first, and must not count as done for that. */
+static const char *without_counter_index(struct instar_arena *arena, const char *definition)
+{
+	const char *line = strstr(definition, ",\n  KEY `" COUNTER_INDEX "` (");
+	const char *end = line ? strchr(line + strlen(",\n"), '\n') : NULL;
+
+	if (!end)
+		return definition;
+	return instar_arena_printf(arena, "%.*s%s", (int)(line - definition), definition, end - (end[-1] == ','));
+}
+
 int target_definition(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
 	const char *name, const char **text, struct instar_error *err)
 {
@@ -51,7 +63,7 @@ int target_definition(struct instar_sql_connection *connection, struct instar_ar
 		*err = failure;
 		return target_explain(connection, err);
 	}
-	*text = text_at(&rows, 0, 1);
+	*text = without_counter_index(arena, text_at(&rows, 0, 1));
 	/* Rows change the counter, and none of our DDL changes what follows it. */
 	const char *options = strstr(*text, "\n) ENGINE=");
 	const char *end = options ? strstr(options, counter) : NULL;

@@ -1,6 +1,8 @@
 /* dialect.c - MySQL and MariaDB as a dialect of the SQL engine */
 #include "writer/writer.h"
 
+#include "check/check.h"
+#include "writer/counters.h"
 #include "writer/digest.h"
 
 #include <string.h>
@@ -174,5 +176,7 @@ const struct instar_writer dialect_writer = {
 	.shares_source = target_shares_source,
 	.test_for = refusals_test_for,
 	.fit_row = sizes_fit_row,
+	.examine = check_target,
+	.raise_counters = counters_raise,
 	INSTAR_SQL_CALLBACKS,
 };
