@@ -1,8 +1,10 @@
 /* table.c - the one table of commands and the one of options: for the command line, the admin socket, the help text,
  * the manual page and the shells' completion */
 #include "admin/admin.h"
+#include "conform/conform.h"
 #include "errand/errand.h"
 #include "plan/plan.h"
+#include "verify/verify.h"
 
 #define TAKES(option) (1u << OPTION_##option)
 
@@ -145,6 +147,15 @@ const struct command_entry command_table[] = {
 		.serve = serve_resync,
 	},
 	{
+		.name = "verify",
+		.usage = "PIPELINE [TABLE] [--repair] [--target NAME] [--timeout SECONDS]",
+		.summary = "Compare the targets with the source while the stream runs, and name the rows that differ.",
+		.least_arguments = 1,
+		.most_arguments = 2,
+		.options = TAKES(JSON) | TAKES(REPAIR) | TAKES(TARGET) | TAKES(TIMEOUT),
+		.serve = serve_verify,
+	},
+	{
 		.name = "remove",
 		.usage = "PIPELINE",
 		.summary = "Remove a pipeline's state, and what it has made on its source. Targets keep their data.",
@@ -167,6 +178,15 @@ const struct command_entry command_table[] = {
 		.options = TAKES(JSON),
 		.run_here = local_plugins,
 		.serve = serve_plugins,
+	},
+	{
+		.name = "conform",
+		.usage = "PLUGIN [KEY=VALUE...] [--reader]",
+		.summary = "Put a plugin through the conformance kit, with these settings, and print TAP.",
+		.least_arguments = 1,
+		.most_arguments = MOST_ARGUMENTS,
+		.options = TAKES(READER),
+		.run_here = conform_command,
 	},
 	{
 		.name = "help",

@@ -69,6 +69,9 @@ static void add_way_out(struct writer *writer, enum ending ending, const char *t
 	if (ending == ENDING_HALT && verdict != VERDICT_NONE && verdict != VERDICT_HALT_SOURCE)
 		instar_buffer_printf(
 			&hint, ". To go on without this change: instar skip-ddl %s --target %s", pipeline, target);
+	if (verdict == VERDICT_NONE && writer->plugin->comparer && writer->config->rules.write_mode != INSTAR_APPEND)
+		instar_buffer_printf(&hint, ". If it was edited by hand: instar verify %s %s --target %s --repair",
+			pipeline, table, target);
 	if (ending != ENDING_QUIESCE && (verdict == VERDICT_NONE || verdict == VERDICT_APPLY))
 		instar_buffer_printf(&hint, ". To make the table anew from the source: instar resync %s %s --target %s",
 			pipeline, table, target);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "privacy/guard.h"
+#include "verify/inspection.h"
 
 #include <stdlib.h>
 
@@ -59,6 +60,8 @@ static int loop(struct writer *writer, struct instar_error *err)
 			return -1;
 		if (worker_must_stop())
 			break;
+		if (inspection_tend(writer, err) < 0)
+			return -1;
 		int found = inflow_take(&writer->in, writer->checkpoint.place.batch, &batch, err);
 		if (found < 0)
 			return failure_suggest_resync(writer, err);
@@ -72,6 +75,7 @@ void writer_free(struct writer *writer)
 {
 	if (writer->target)
 		writer->plugin->close(writer->target);
+	inspection_free(writer);
 	tables_free(writer);
 	catalog_free(&writer->catalog);
 	instar_arena_free(&writer->scratch);
