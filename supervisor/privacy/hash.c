@@ -1,8 +1,10 @@
-/* hash.c - keyed hashes of values, by OpenSSL */
+/* hash.c - keyed hashes of values, by OpenSSL
+ *
+ * Setting up a key takes four times as long as hashing a short value, so a hasher keeps it. */
 #include "privacy/hash.h"
 
+#include <openssl/core_names.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,18 +12,59 @@ enum {
 	KEY_ID_LENGTH = 16
 };
 
-void hash_bytes(const char *key, const char *bytes, size_t length, char hash[INSTAR_HASH_LENGTH])
+struct hasher {
+	EVP_MAC_CTX *context;
+};
+
+/* OpenSSL fails here only for lack of memory. */
+static void require(bool has_succeeded)
+{
+	if (!has_succeeded)
+		abort();
+}
+
+struct hasher *hasher_new(const char *key)
+{
+	char digest[] = OSSL_DIGEST_NAME_SHA2_256;
+	const OSSL_PARAM parameters[] = { OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, digest, 0),
+		OSSL_PARAM_construct_end() };
+	struct hasher *hasher = instar_zalloc(sizeof(*hasher));
+	EVP_MAC *hmac = EVP_MAC_fetch(NULL, OSSL_MAC_NAME_HMAC, NULL);
+
+	hasher->context = hmac ? EVP_MAC_CTX_new(hmac) : NULL;
+	EVP_MAC_free(hmac);
+	require(hasher->context && EVP_MAC_init(hasher->context, (const unsigned char *)key, strlen(key), parameters));
+	return hasher;
+}
+
+void hasher_free(struct hasher *hasher)
+{
+	if (hasher)
+		EVP_MAC_CTX_free(hasher->context);
+	free(hasher);
+}
+
+void hasher_digest(struct hasher *hasher, const char *bytes, size_t length, char hash[INSTAR_HASH_LENGTH])
 {
 	static const char digits[] = "0123456789abcdef";
-	unsigned char mac[EVP_MAX_MD_SIZE];
+	unsigned char mac[INSTAR_HASH_LENGTH / 2];
+	size_t size;
 
-	/* It fails only for lack of memory. */
-	if (!HMAC(EVP_sha256(), key, (int)strlen(key), (const unsigned char *)bytes, length, mac, NULL))
-		abort();
-	for (size_t i = 0; i < INSTAR_HASH_LENGTH / 2; i++) {
+	require(EVP_MAC_init(hasher->context, NULL, 0, NULL) &&
+		EVP_MAC_update(hasher->context, (const unsigned char *)bytes, length) &&
+		EVP_MAC_final(hasher->context, mac, &size, sizeof(mac)));
+	for (size_t i = 0; i < sizeof(mac); i++) {
 		hash[2 * i] = digits[mac[i] >> 4];
 		hash[2 * i + 1] = digits[mac[i] & 0xF];
 	}
+}
+
+void hash_bytes(const char *key, const char *bytes, size_t length, char hash[INSTAR_HASH_LENGTH])
+{
+	struct hasher *hasher = hasher_new(key);
+
+	hasher_digest(hasher, bytes, length, hash);
+	hasher_free(hasher);
 }
 
 const char *hash_key_id(struct instar_arena *arena, const char *key)
