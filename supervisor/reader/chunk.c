@@ -75,6 +75,7 @@ static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
 		return -1;
 	instar_batch_start(&chunk->batch);
 	measure(chunk);
+	err->message[0] = '\0'; /* a busy table may come with a reason */
 	int outcome = plugin->read_chunk(chunk->copier, &chunk->request, &chunk->snapshot, err);
 	if (outcome != INSTAR_CHUNK_READ || !chunk->rows)
 		return outcome;

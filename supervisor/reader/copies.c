@@ -60,6 +60,7 @@ void copies_drop(struct copies *copies, struct copy *copy)
 	instar_map_remove(&copies->running, copy->table_id);
 	json_decref(copy->cursor);
 	json_decref(copy->rereads);
+	free(copy->obstacle);
 	free(copy);
 }
 

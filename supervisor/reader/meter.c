@@ -14,6 +14,7 @@ static json_t *meter_copy(const struct copy *copy, const struct instar_table *ta
 		(double)(clock_wall() - copy->began_at) / SECOND);
 
 	instar_json_set_text(json, "name", instar_table_name(&arena, table));
+	instar_json_set_text(json, "waiting", copy->obstacle);
 	if (estimate >= 0)
 		json_object_set_new(json, "estimate", json_integer(estimate));
 	instar_arena_free(&arena);

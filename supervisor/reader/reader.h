@@ -100,6 +100,7 @@ struct copy {
 	struct instar_chunk *chunk; /* being read, or waiting for its marker */
 	uint64_t nonce;
 	int64_t not_before;
+	char *obstacle; /* why the last chunk found the table busy, or NULL */
 };
 
 struct held_chunk {

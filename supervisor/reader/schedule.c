@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 
+#include <stdlib.h>
 #include <sys/eventfd.h>
 
 #define BUSY_PAUSE (200 * MILLISECOND)
@@ -36,6 +37,14 @@ static struct demand demand_for(const json_t *wants, const struct copy *copy)
 	return demand;
 }
 
+static void note_obstacle(struct copy *copy, const struct instar_chunk *chunk)
+{
+	const char *reason = chunk->err.message[0] ? chunk->err.message : "the table is locked";
+
+	free(copy->obstacle);
+	copy->obstacle = chunk->outcome == INSTAR_CHUNK_BUSY ? instar_strdup(reason) : NULL;
+}
+
 static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, struct instar_error *err)
 {
 	struct copy *copy = instar_map_get(&reader->copies.running, chunk->request.table->id);
@@ -49,6 +58,8 @@ static int take_chunk(struct instar_stream *reader, struct instar_chunk *chunk, 
 		reader->plugin->copier_close(chunk->copier);
 		chunk->copier = NULL;
 	}
+	if (is_wanted)
+		note_obstacle(copy, chunk);
 	if (!is_wanted) {
 		chunk_release(chunk);
 	} else if (chunk->outcome < 0) {
