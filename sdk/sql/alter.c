@@ -68,13 +68,36 @@ static int run_step(struct instar_target *target, const struct instar_step *step
 	return run_statements(target, step, false, err);
 }
 
+static size_t count_leading_fills(const struct instar_plan *plan)
+{
+	size_t count = 0;
+
+	while (count < plan->step_count && plan->steps[count].kind == INSTAR_FILL_COLUMN &&
+		plan->steps[count].table == plan->steps[0].table)
+		count++;
+	return count;
+}
+
+/* Together, so that each row is written once. */
+static int run_fills(
+	struct instar_target *target, const struct instar_step *steps, size_t count, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
+
+	ddl_phrase_fills(&phrase, steps, count);
+	return session_run(target, NULL, err) < 0 ? -1 : 0;
+}
+
 static int run_plan(struct instar_target *target, const struct instar_plan *plan, struct instar_error *err)
 {
 	const struct instar_dialect *dialect = target->dialect;
 
 	if (dialect->before_plan && dialect->before_plan(target->connection, plan, err) < 0)
 		return -1;
-	for (size_t i = 0; i < plan->step_count; i++) {
+	size_t fills = count_leading_fills(plan);
+	if (fills && run_fills(target, plan->steps, fills, err) < 0)
+		return -1;
+	for (size_t i = fills; i < plan->step_count; i++) {
 		if (run_step(target, &plan->steps[i], err) < 0)
 			return -1;
 	}

@@ -206,6 +206,18 @@ void ddl_phrase_removal(const struct phrase *phrase, const struct instar_target_
 	start_removal(&(struct script){ *phrase, statements, 0 }, table);
 }
 
+void ddl_phrase_fills(const struct phrase *phrase, const struct instar_step *steps, size_t count)
+{
+	phrase_put(phrase, "UPDATE ");
+	phrase_table(phrase, steps->table);
+	for (size_t i = 0; i < count; i++) {
+		phrase_put(phrase, i ? ", " : " SET ");
+		phrase_name(phrase, steps[i].column->name);
+		phrase_put(phrase, " = ");
+		phrase_name(phrase, steps[i].old_name);
+	}
+}
+
 static void sweep(
 	struct script *script, const struct instar_target_table *table, const struct instar_target_table *seen)
 {
@@ -277,10 +289,7 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 		retype_column(&script, step, clearing);
 		break;
 	case INSTAR_FILL_COLUMN:
-		start(&script, "UPDATE ", table, " SET ");
-		phrase_name(phrase, step->column->name);
-		put(&script, " = ");
-		phrase_name(phrase, step->old_name);
+		ddl_phrase_fills(phrase, step, 1);
 		break;
 	case INSTAR_SET_NULLABILITY:
 		start_on_column(&script, step, " ALTER COLUMN ",

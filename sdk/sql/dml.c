@@ -110,7 +110,8 @@ static int insert_missing(
 int dml_note_keys(struct instar_target *target, const struct instar_target_table *table,
 	const struct instar_stage *written, struct instar_error *err)
 {
-	bool is_tallied = instar_map_get(&target->keys_tallied, table->id);
+	/* The table may have lost its key since the tally was opened. */
+	bool is_tallied = table->key.count && instar_map_get(&target->keys_tallied, table->id);
 
 	if (!table->tracks_keys && !is_tallied)
 		return 0;

@@ -204,6 +204,8 @@ void ddl_statements(const struct phrase *phrase, const struct instar_step *step,
 const char *ddl_statement(struct instar_target *target, struct instar_step step);
 /* Deletes the rows of `t`, or marks them; a condition may follow after AND. */
 void ddl_phrase_removal(const struct phrase *phrase, const struct instar_target_table *table);
+/* One statement for several INSTAR_FILL_COLUMN of a table. */
+void ddl_phrase_fills(const struct phrase *phrase, const struct instar_step *steps, size_t count);
 /* The index that a sweep needs on the seen keys. */
 struct instar_target_index ddl_sweep_index(struct instar_arena *arena, const struct instar_target_table *table,
 	const struct instar_target_table *seen_keys);

@@ -121,6 +121,23 @@ static int take_chunk(
 	return rc < 0 ? -1 : 0;
 }
 
+/* Altering a column locks readers out until the commit, and building an index does not; so indexes go first. */
+static void plan_constraints(struct writer *writer, const struct instar_target_table *from,
+	const struct instar_target_table *to, struct instar_plan *plan)
+{
+	struct instar_planner planner = tables_planner(writer, writer->origin.time);
+
+	if (writer->plugin->abilities->alteration == INSTAR_STEP_BY_STEP) {
+		struct instar_target_table *indexed = INSTAR_NEW(&writer->scratch, struct instar_target_table, 1);
+
+		*indexed = *to;
+		indexed->columns = from->columns;
+		instar_plan_steps(&planner, from, indexed, false, plan);
+		from = indexed;
+	}
+	instar_plan_steps(&planner, from, to, false, plan);
+}
+
 static int end(struct writer *writer, struct bound_table *bound, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, writer->origin.time);
@@ -135,7 +152,7 @@ static int end(struct writer *writer, struct bound_table *bound, struct instar_e
 		instar_plan_add(
 			&planner, &plan, (struct instar_step){ .kind = INSTAR_SWEEP, .table = &binding->table });
 	if (binding->exists)
-		instar_plan_steps(&planner, &binding->table, &draft->table, false, &plan);
+		plan_constraints(writer, &binding->table, &draft->table, &plan);
 	if (plan.step_count && progress_part_rows_from_ddl(writer, err) < 0)
 		return -1;
 	writer->must_commit = true;

@@ -1,5 +1,5 @@
 /* reshape.c - bring one table in line with its part of a change: plan, alter, and store the binding */
-#include "writer/writer.h"
+#include "writer/carrying.h"
 
 #include <instar/privacy.h>
 
@@ -176,6 +176,10 @@ int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_j
 			instar_binding_defer(draft, from);
 			plan.source = instar_plan_plain_part(&planner, job->change.after);
 		}
+		/* A schema change commits as a whole. */
+		if (job->resync && from && !empty && !writer->plugin->abilities->is_log &&
+			carrying_prepare(writer, job, !writer->is_in_batch, &from, &plan, err) < 0)
+			return -1;
 		instar_plan_steps(&planner, from, &draft->table, empty, &plan);
 	}
 	return tables_alter(writer, &plan, err) < 0 ? -1 : store(writer, job, err);
