@@ -73,15 +73,13 @@ bool inspection_is_ready(const struct bound_table *bound)
 
 int inspection_prepare(struct writer *writer, struct bound_table *bound, struct instar_error *err)
 {
-	const char *loss;
+	const char *loss = NULL;
 
-	if (bound->shape)
-		return 1;
 	if (!bound->binding->exists)
 		return answer_with(writer, TABLE_SKIPPED, "its creation was not applied to this target", err);
 	if (bound->binding->write_mode == INSTAR_APPEND)
 		return answer_with(writer, TABLE_SKIPPED, "it is a history, by \"write_mode: append\"", err);
-	if (mending_find_loss(writer, bound, &loss, err) < 0)
+	if (!bound->shape && mending_find_loss(writer, bound, &loss, err) < 0)
 		return -1;
 	if (loss)
 		return answer_with(writer, TABLE_DIFFERENT, loss, err);
