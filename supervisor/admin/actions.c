@@ -4,7 +4,6 @@
 #include "admin/addressing.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "service/reload.h"
 
 #include <string.h>
 
@@ -225,18 +224,4 @@ enum status serve_resync(struct request *request)
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
 	return pipeline_save_notes(pipeline, &request->err) < 0 ? STATUS_FAILED
 								: request_await(request, actions_check_taken);
-}
-
-enum status serve_reload(struct request *request)
-{
-	if (service_reload(request->service, &request->err) < 0)
-		return request->err.kind == INSTAR_HALT ? STATUS_USAGE : STATUS_FAILED;
-
-	json_t *abandoned = stored_abandoned(request->service);
-	for (size_t i = 0; i < json_array_size(abandoned); i++) {
-		stored_put_warning(request->output, json_string_value(json_array_get(abandoned, i)));
-		instar_buffer_char(request->output, '\n');
-	}
-	json_decref(abandoned);
-	return request_await(request, actions_check_taken);
 }

@@ -87,17 +87,6 @@ enum status serve_schema(struct request *request)
 	return request_report(request, summary, render_schema);
 }
 
-enum status serve_plugins(struct request *request)
-{
-	struct config *config = config_load_folders(request->service->config_path, &request->err);
-
-	if (!config)
-		return STATUS_USAGE;
-	local_put_plugins(request->output, config->plugin_dir, request->invocation.options[OPTION_JSON] != NULL);
-	config_free(config);
-	return STATUS_DONE;
-}
-
 enum status serve_help(struct request *request)
 {
 	commands_put_help(request->output);

@@ -99,7 +99,7 @@ void layout_put_grid(struct instar_buffer *text, const struct style *style, cons
 
 static bool starts_sentence(const char *word)
 {
-	return (word[-2] == '.' || word[-2] == '?') && isupper((unsigned char)word[0]);
+	return strchr(".?;", word[-2]) && isupper((unsigned char)word[0]);
 }
 
 /* A command after a colon is one word, up to the end of its sentence. */

@@ -15,6 +15,7 @@ struct page {
 	struct instar_buffer *text;
 	const struct style *style;
 	struct instar_arena arena;
+	size_t start; /* within the text */
 };
 
 static struct cell state_cell(const json_t *subject)
@@ -141,7 +142,7 @@ static void put_pipeline(struct page *page, const char *name, const json_t *pipe
 	const json_t *source = json_object_get(pipeline, "source");
 	const char *notice = instar_json_text(source, "notice");
 
-	if (page->text->length)
+	if (page->text->length > page->start)
 		instar_buffer_char(page->text, '\n');
 	put_title(page, name, pipeline);
 	put_workers(page, pipeline);
@@ -173,7 +174,7 @@ static void put_warnings(struct page *page, const json_t *service)
 
 void render_status_in(struct instar_buffer *text, const struct style *style, const json_t *status)
 {
-	struct page page = { .text = text, .style = style };
+	struct page page = { .text = text, .style = style, .start = text->length };
 	const json_t *service = json_object_get(status, "service");
 	json_t *pipelines = json_object_get(status, "pipelines");
 	const char *name;

@@ -21,6 +21,7 @@ struct service_config {
 	const char *metrics_listen; /* or NULL */
 	const char *metrics_host;   /* NULL for every address */
 	const char *metrics_port;
+	const struct addresses *metrics_addresses; /* after metrics_look_up() */
 
 	struct instar_names on_halt; /* a program and its arguments; or empty */
 	int64_t on_halt_timeout;     /* microseconds */

@@ -20,8 +20,8 @@ enum {
 
 struct metrics {
 	struct service *service;
-	char *host; /* or NULL */
-	char *port;
+	char *setting; /* NULL until it listens */
+	struct addresses addresses;
 	struct listener listeners[MOST_ADDRESSES];
 	size_t listener_count;
 	struct MHD_Daemon *daemon;
@@ -146,10 +146,10 @@ static void stop_listening(struct metrics *metrics)
 }
 
 /* Fails with errno, and then listens where it did. */
-static int listen_at(struct metrics *metrics, const char *host, const char *port, struct instar_error *err)
+static int listen_at(struct metrics *metrics, const struct addresses *addresses, struct instar_error *err)
 {
 	int fds[MOST_ADDRESSES];
-	int count = metrics_listen(host, port, fds, err);
+	int count = metrics_listen(addresses, fds, err);
 
 	if (count < 0)
 		return -1;
@@ -165,22 +165,22 @@ static int listen_at(struct metrics *metrics, const char *host, const char *port
 
 static int move(struct metrics *metrics, const struct service_config *config, struct instar_error *err)
 {
-	int rc = listen_at(metrics, config->metrics_host, config->metrics_port, err);
+	int rc = listen_at(metrics, config->metrics_addresses, err);
 	struct instar_error ignored;
 
 	/* Its own sockets may be what is in the way. */
-	if (rc < 0 && errno == EADDRINUSE && instar_same(metrics->port, config->metrics_port)) {
+	if (rc < 0 && errno == EADDRINUSE && metrics->setting &&
+		instar_same(strrchr(metrics->setting, ':') + 1, config->metrics_port)) {
 		stop_listening(metrics);
-		rc = listen_at(metrics, config->metrics_host, config->metrics_port, err);
+		rc = listen_at(metrics, config->metrics_addresses, err);
 		if (rc < 0)
-			listen_at(metrics, metrics->host, metrics->port, &ignored);
+			listen_at(metrics, &metrics->addresses, &ignored);
 	}
 	if (rc < 0)
 		return instar_context(err, "cannot listen on metrics_listen %s", config->metrics_listen);
-	free(metrics->host);
-	free(metrics->port);
-	metrics->host = instar_strdup(config->metrics_host);
-	metrics->port = instar_strdup(config->metrics_port);
+	free(metrics->setting);
+	metrics->setting = instar_strdup(config->metrics_listen);
+	metrics->addresses = *config->metrics_addresses;
 	return 0;
 }
 
@@ -214,8 +214,7 @@ void metrics_close(struct metrics *metrics)
 	MHD_stop_daemon(metrics->daemon);
 	metrics->service->metrics = NULL;
 	instar_map_free(&metrics->connections);
-	free(metrics->host);
-	free(metrics->port);
+	free(metrics->setting);
 	free(metrics);
 }
 
@@ -227,8 +226,7 @@ int metrics_configure(struct service *service, const struct service_config *conf
 		metrics_close(running);
 		return 0;
 	}
-	if (running && instar_same(running->host, config->metrics_host) &&
-		instar_same(running->port, config->metrics_port))
+	if (running && instar_same(running->setting, config->metrics_listen))
 		return 0;
 	if (running)
 		return move(running, config, err);

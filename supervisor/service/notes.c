@@ -73,6 +73,9 @@ static bool gather(struct pipeline *pipeline)
 
 		json_object_del(progress, "wants");
 		has_news |= note(pipeline_target_notes(writer), "progress", progress);
+		if (!pipeline->successor)
+			has_news |= note(pipeline_target_notes(writer), "halt",
+				writer->trouble == STATE_HALTED ? json_string(writer->reason) : json_null());
 		instar_json_set_int(pipeline_target_notes(writer), "current_at", writer->record.current_at);
 	}
 	/* Workers that are being ended would make it look as if it were starting. */

@@ -90,29 +90,24 @@ undo:
 	return -1;
 }
 
-static int read_again(struct service *service, struct instar_error *err)
+static int apply_again(struct service *service, const struct config *config, struct instar_error *err)
 {
-	struct config *config = config_load(service->config_path, err);
-
 	if (!config) {
 		err->kind = INSTAR_HALT;
 		return -1;
 	}
-	int rc = instar_same(config->state_dir, service->state_dir)
-		? reload_apply(service, config, err)
-		: instar_fail(err, INSTAR_HALT, "%s: \"state_dir\" can only change with a restart", config->path);
-	config_free(config);
-	return rc;
+	if (!instar_same(config->state_dir, service->state_dir))
+		return instar_fail(err, INSTAR_HALT, "%s: \"state_dir\" can only change with a restart", config->path);
+	return reload_apply(service, config, err);
 }
 
-int service_reload(struct service *service, struct instar_error *err)
+int reload_take(struct service *service, const struct config *config, struct instar_error *err)
 {
 	if (service->is_stopping)
 		return instar_fail(err, INSTAR_RETRY, "the service is stopping");
-	notify_reloading();
 	/* A mistake in the file must not keep the log in one that has been rotated. */
 	logging_reopen();
-	has_failed = read_again(service, err) < 0;
+	has_failed = apply_again(service, config, err) < 0;
 	if (has_failed)
 		log_error(LEVEL_ERROR, "not reloaded: ", err);
 	else

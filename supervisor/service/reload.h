@@ -6,6 +6,8 @@
 
 /* At the start and at each reload. On failure nothing has changed. */
 int reload_apply(struct service *service, const struct config *config, struct instar_error *err);
+/* Ends a reload, and logs how. `config` is NULL if the file could not be read, and `err` then says why. */
+int reload_take(struct service *service, const struct config *config, struct instar_error *err);
 bool reload_has_failed(void); /* the last one */
 
 /* stored.c */

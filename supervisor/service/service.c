@@ -2,6 +2,7 @@
 #include "service/service.h"
 
 #include "admin/admin.h"
+#include "admin/probing.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
@@ -68,7 +69,6 @@ void service_settle(struct service *service)
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
 	struct service *service = ev_userdata(loop);
-	struct instar_error logged;
 
 	(void)events;
 	if (watcher->signum != SIGHUP) {
@@ -77,7 +77,7 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 		for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
 			succession_offer(pipeline, json_null());
 	} else {
-		service_reload(service, &logged);
+		probing_reload(service);
 	}
 	service_settle(service);
 }
@@ -149,11 +149,13 @@ enum status service_run(const char *config_path)
 		return exit_with(STATUS_USAGE, &err);
 	service.config_path = instar_strdup(config->path);
 	service.state_dir = instar_strdup(config->state_dir);
+	metrics_look_up(config);
 	int rc = start(&service, config, &err);
 	config_free(config);
 	if (rc == 0)
 		serve(&service);
 	admin_close(service.admin);
+	probing_close();
 	metrics_close(service.metrics);
 	hooks_close(service.hooks);
 	control_close(&service);
