@@ -8,6 +8,11 @@ enum {
 	LONGEST_STATEMENT_S = 30
 };
 
+static const unsigned char consulted_query[] = {
+#include "consulted.inc"
+	'\0'
+};
+
 struct performance {
 	struct scratch *scratch;
 	struct instar_arena *arena;
@@ -65,6 +70,8 @@ static const char *explain_refusal(struct performance *performance, const PGresu
 	struct instar_error err;
 
 	pg_fail(performance->scratch->actor, result, &err);
+	if (pg_failed_with(result, "42601") && strstr(err.message, "\u00A0"))
+		instar_detail(&err, "It has a no-break space, which SQL does not take for a space.");
 	if (pg_failed_with(result, "42501"))
 		return instar_arena_printf(performance->arena,
 			"It needs a right that the rehearsal does not have, being only the owner of the schema: %s.",
@@ -106,19 +113,22 @@ static const char *attempt(struct performance *performance, const char *text)
 	return doubt;
 }
 
-static int doubt_code(struct performance *performance, struct performed *statement, struct instar_error *err)
+/* Asked in the script's own session, which sees what it has not committed. Returns the doubt, or NULL. */
+static const char *doubt_code(struct performance *performance, const char *text)
 {
-	PGresult *result = pg_query(performance->scratch->overseer, "SELECT _instar.consulted_table($1)",
-		PG_PARAMETERS(statement->text), err);
+	struct instar_error err;
+	PGresult *result =
+		pg_query(performance->scratch->actor, (const char *)consulted_query, PG_PARAMETERS(text), &err);
+	const char *doubt = NULL;
 
 	if (!result)
-		return -1;
-	if (!PQgetisnull(result, 0, 0))
-		statement->doubt = instar_arena_printf(performance->arena,
+		doubt = instar_arena_printf(performance->arena, "What it reads cannot be told: %s.", err.message);
+	else if (!PQgetisnull(result, 0, 0))
+		doubt = instar_arena_printf(performance->arena,
 			"What it does may depend on the rows of %s, and the scratch database has none.",
 			PQgetvalue(result, 0, 0));
 	PQclear(result);
-	return 0;
+	return doubt;
 }
 
 static int perform(
@@ -130,9 +140,12 @@ static int perform(
 		(strncmp(outline, "CREATE ", strlen("CREATE ")) == 0 && strstr(outline, " AS "));
 	if (treatment != TREATMENT_RUN && treatment != TREATMENT_RUN_CODE)
 		return 0;
-	statement->doubt = performance->abandoned ? performance->abandoned : attempt(performance, statement->text);
-	if (!statement->doubt && treatment == TREATMENT_RUN_CODE && doubt_code(performance, statement, err) < 0)
-		return -1;
+	statement->doubt = performance->abandoned;
+	if (performance->abandoned)
+		return 0;
+	const char *doubt = treatment == TREATMENT_RUN_CODE ? doubt_code(performance, statement->text) : NULL;
+	const char *failure = attempt(performance, statement->text);
+	statement->doubt = failure ? failure : doubt;
 	statement->log_end = perform_log_end(performance->scratch, performance->arena, err);
 	return statement->log_end ? 0 : -1;
 }

@@ -121,6 +121,8 @@ int rehearsal_run(
 	struct instar_error other;
 	int rc = -1;
 
+	if (!rehearsal->script[0])
+		return listing_report(options->settings, rehearsal->host, err);
 	reading.source = instar_zalloc(sizeof(*reading.source));
 	reading.source->host = *rehearsal->host;
 	if (likeness_read(&likeness, options->settings, err) < 0 ||

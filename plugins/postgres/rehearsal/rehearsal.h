@@ -11,6 +11,10 @@
 int rehearsal_run(const struct instar_source_options *options, const struct instar_rehearsal *rehearsal,
 	struct instar_error *err);
 
+/* listing.c */
+/* With their names, columns and keys, but no defaults, indexes or user-defined types. */
+int listing_report(const struct instar_settings *settings, const struct instar_host *host, struct instar_error *err);
+
 /* scratch.c: the database and the role, which have one name */
 struct scratch {
 	char name[48];

@@ -41,22 +41,6 @@ begin
 	end loop;
 end $$;
 
--- A table whose rows may decide which DDL this statement runs, by its own text or that of a routine that it names.
-create function _instar.consulted_table(statement text) returns text language sql stable as $$
-	with code (text) as (
-		select statement where statement ~* '^do\M'
-		union all
-		select prosrc from pg_proc p where oid >= 16384 and pronamespace <> '_instar'::regnamespace
-			and strpos(lower(statement), lower(proname)) > 0
-			and not exists (select from pg_depend where classid = 'pg_proc'::regclass and objid = p.oid and deptype = 'e')
-	)
-	select min(relname::text)
-	from code, regexp_matches(text, '(\mdelete\s+)?\m(?:from|join)\s+(?:only\s+)?(?:[\w"]+\.)?(?:"([^"]+)"|(\w+))', 'gi') m
-		join pg_class c on relname = coalesce(m[2], lower(m[3]))
-	where m[1] is null and c.oid >= 16384 and relkind in ('r', 'p', 'v', 'm') and relnamespace <> '_instar'::regnamespace
-		and exists (select from code where text ~* '\m(alter|create|drop|truncate|execute)\M')
-$$;
-
 -- An extension that needs a superuser may reach beyond the database, as dblink does. What does that is volatile.
 do $$
 declare
