@@ -85,9 +85,9 @@ scenario 'a script as people write it' => sub ($shop) {
 		\.
 		ALTER TABLE orders ADD "a;b" text DEFAULT E'it\'s;', ADD c text DEFAULT $x$;$x$;
 		ALTER TABLE nowhere ADD x int;
-		ALTER TABLE base DROP parent;
+		ALTER TABLE base RENAME parent TO owner; ALTER TABLE base RENAME owner TO boss;
 		DO $$ BEGIN IF EXISTS (SELECT FROM orders) THEN DROP TABLE base; END IF; END $$;
-		SELECT tidy();
+		CREATE FUNCTION outer_tidy() RETURNS void LANGUAGE sql AS 'SELECT tidy()'; SELECT outer_tidy();
 		DO $$ BEGIN IF EXISTS (SELECT FROM pg_tables WHERE tablename = 'heir') THEN TRUNCATE heir; END IF; END $$;
 		SQL
 	is_deeply([ $report->{status}, doubted_lines($report) ], [ 1, [ 9, 11, 12 ] ],
@@ -95,8 +95,8 @@ scenario 'a script as people write it' => sub ($shop) {
 	is_deeply(
 		[ map { $_->{changes}->@* } $report->{statements}->@* ],
 		[   'public.orders: column a;b added, column c added',
-			'public.base: column parent dropped',
-			'public.heir: column parent dropped',
+			(map { "public.$_: column parent renamed to owner" } qw(base heir)),
+			(map { "public.$_: column owner renamed to boss" } qw(base heir)),
 			'public.heir: truncated',
 		],
 		'the others are judged, also after a failure in their transaction');

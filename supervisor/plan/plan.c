@@ -32,7 +32,11 @@ static int read_migration(struct errand *errand, struct instar_buffer *script)
 		return instar_fail(&errand->err, INSTAR_HALT, "plan needs a migration: --sql FILE");
 	if (file.is_standard_input)
 		file.name = "standard input";
-	return config_file_read_as(&file, "migration", LARGEST_MIGRATION_MB, script);
+	if (config_file_read_as(&file, "migration", LARGEST_MIGRATION_MB, script) < 0)
+		return -1;
+	/* An empty script would ask a plugin for no more than its tables' names and columns. */
+	instar_buffer_char(script, '\n');
+	return 0;
 }
 
 /* SQLite keeps a database with no name in a file that it has already unlinked. */
@@ -65,6 +69,8 @@ static int judge(struct plan *plan, const char *script, struct instar_error *err
 		sightings[i].failure = errand->err;
 	}
 	int rc = copy_history(plan, err) < 0 ? -1 : rehearse_migration(plan, script, err);
+	if (rc == 0)
+		rc = rules_audit(plan, err);
 	for (size_t i = 0; i < pipeline->target_count; i++) {
 		if (rc == 0)
 			trial_run(plan, &pipeline->targets[i], &sightings[i].observed,

@@ -5,7 +5,8 @@
 #ifndef PLAN_H
 #define PLAN_H
 
-#include "errand/errand.h"
+#include "plan/report.h"
+#include "plan/stand_in.h"
 #include "writer/writer.h"
 
 struct plan {
@@ -43,21 +44,8 @@ void pairing_close(struct pairing *pairing);
 int pairing_translate(struct pairing *pairing, struct instar_arena *arena, const struct catalog *catalog,
 	bool is_of_today, struct instar_table_change *change, struct instar_error *err);
 
-/* stand_in.c: a target that takes every plan, and alters nothing */
-struct stand_in {
-	const struct observed_target *observed;
-	struct instar_target *real; /* NULL to stand in for an empty one */
-	/* Each has "notes", "tables" that differ from the real ones, and the "sql" and "events" that it was given. */
-	json_t *flushed;
-	json_t *pending;
-};
-
-/* `writer` gets the callbacks, for which the stand-in itself is the target. */
-void stand_in_open(
-	struct stand_in *stand_in, const struct observed_target *observed, bool is_empty, struct instar_writer *writer);
-void stand_in_close(struct stand_in *stand_in);
-/* Moves what has been flushed of "sql" and "events" to the outcome; with NULL, forgets it. */
-void stand_in_tell(struct stand_in *stand_in, json_t *outcome);
+/* rules.c */
+int rules_audit(struct plan *plan, struct instar_error *err);
 
 /* trial.c: one target's writer on its way through the history */
 struct trial {
@@ -84,18 +72,5 @@ int aftermath_copy(struct trial *trial, bool is_reported, struct instar_error *e
 /* Meets the next row of each table that the migration has changed. */
 int aftermath_write(struct trial *trial, struct instar_error *err);
 void aftermath_measure(struct plan *plan); /* the tables that are copied */
-
-/* report.c */
-json_t *report_object(json_t *parent, const char *key); /* the member, which is made if need be */
-json_t *report_list(json_t *parent, const char *key);
-void report_add(json_t *parent, const char *key, const char *format, ...) INSTAR_PRINTF(3); /* to that list */
-void report_add_error(json_t *parent, const char *key, const struct instar_error *err);
-void report_add_halt(json_t *parent, bool quiesces, enum halt_scope scope, const struct instar_error *err);
-/* Appends the table, and what a user would say has changed in it; nothing if nothing has. */
-void report_add_change(json_t *parent, const char *key, const struct instar_table_change *change);
-size_t report_count(const json_t *report, const char *key); /* "halts" or "doubts", wherever they are */
-
-/* text.c */
-void text_of_plan(struct instar_buffer *text, const json_t *report);
 
 #endif

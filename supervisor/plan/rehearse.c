@@ -188,11 +188,7 @@ static const struct instar_table *table_at(struct instar_stream *stream, size_t 
 
 static bool selects(struct instar_stream *stream, const char *namespace, const char *name, bool in_default_namespace)
 {
-	const struct instar_table table = {
-		.namespace = namespace, .name = name, .in_default_namespace = in_default_namespace
-	};
-
-	return name ? selection_has_table(stream->worker, &table) : selection_reaches_namespace(stream->worker, &table);
+	return selection_has_name(stream->worker, namespace, name, in_default_namespace);
 }
 
 /* The tables of the history, as a reader that starts with today's configuration would have them. */

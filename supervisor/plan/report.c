@@ -1,5 +1,5 @@
 /* report.c - add to the plan's report, which is JSON */
-#include "plan/plan.h"
+#include "plan/report.h"
 
 #include "base/log.h"
 

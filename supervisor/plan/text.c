@@ -1,5 +1,5 @@
 /* text.c - the plan's report for people */
-#include "plan/plan.h"
+#include "plan/report.h"
 
 #include "base/log.h"
 
@@ -125,6 +125,7 @@ static void put_preface(struct instar_buffer *text, const json_t *report)
 	json_t *standing;
 
 	put_list(text, "", report, "notes");
+	put_halts(text, "source: ", " even before the migration", report);
 	put_list(text, "NOT JUDGED: ", report, "doubts");
 	json_object_foreach (json_object_get(report, "targets"), name, standing) {
 		if (json_object_size(standing))
