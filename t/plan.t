@@ -128,10 +128,8 @@ scenario "the source's policy and selection" => sub ($shop) {
 	like(planned($report, 'local', 'sql')->[0], qr/RENAME COLUMN "note"/, 'and the migration builds on them');
 	$report = plan_report($shop, 'ALTER TABLE orders ADD secret int, DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (secret)');
 	like($report->{statements}[0]{halts}[0]{reason}, qr/"omit"/, "the reader's own halt is foretold");
-	like(plan_text($shop, '')->stdout, qr/^0 statements, 0 tables to copy, 0 halts/m, 'an empty file changes nothing');
-	$shop->configure_source(omit => ['orders.ietm']);
-	$shop->service->write_config;
-	like(plan_report($shop, '')->{halts}[0]{reason}, qr/ietm/, 'a misspelt privacy rule halts');
+	like(plan_text($shop, '')->stdout, qr/HALTS .*secret.*^0 statements, 0 tables to copy, 1 halt,/ms,
+		'with an empty file, only the rule that names nothing halts');
 };
 
 scenario "in an application's CI" => sub ($shop) {

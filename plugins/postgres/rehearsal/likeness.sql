@@ -109,9 +109,9 @@ where conislocal and conparentid = 0 and (contype in ('p', 'u', 'x', 'c', 'f') o
 order by contype = 'f', c.oid)
 
 union all
-select 'index', case when i.relkind = 'I' then replace(definition, ' ON ONLY ' || t.name, ' ON ' || t.name) else definition end,
-	t.nspname, case when t.relkind <> 'm' and indisvalid then t.relname end
-from relations t join pg_index on indrelid = t.oid join pg_class i on i.oid = indexrelid, pg_get_indexdef(i.oid) definition
+select 'index', replace(pg_get_indexdef(i.oid), ' ON ONLY ' || t.name || ' USING ', ' ON ' || t.name || ' USING '),
+	t.nspname, case when t.relkind <> 'm' then t.relname end
+from relations t join pg_index on indrelid = t.oid join pg_class i on i.oid = indexrelid
 where indisvalid and not i.relispartition and not exists (
 	select from pg_depend where classid = 'pg_class'::regclass and objid = i.oid and refclassid = 'pg_constraint'::regclass)
 
