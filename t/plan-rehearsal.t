@@ -109,7 +109,7 @@ scenario 'a role that is no superuser' => sub ($shop) {
 	$shop->source->run(q{CREATE ROLE owner LOGIN REPLICATION PASSWORD '} . $server->password . q{'},
 		"ALTER DATABASE $name OWNER TO owner", 'ALTER TABLE orders OWNER TO owner');
 	$shop->use_source($shop->source->session('owner'));
-	my $target = $shop->add_sqlite('local');
+	my $target = $shop->add_feed;
 	$shop->start;
 	my $plan = plan_text($shop, 'SELECT 1');
 	exits($plan, 1, 'it cannot plan');

@@ -77,7 +77,8 @@ sub _expect ($shop, $target, $report) {
 }
 
 # Plans a migration that writes no row, and runs it. A PostgreSQL target must run the very statements; an SQLite one
-# must end as a twin does that runs them; and just the targets that were to get a copy get rows. Returns the report.
+# must end as a twin does that runs them; and just the targets that were to get a copy get rows, for which that copy
+# must bring other values. Returns the report.
 sub comes_true ($shop, $targets, $migration, $name) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
 	my $report = plan_report($shop, $migration);
