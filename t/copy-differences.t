@@ -48,9 +48,10 @@ scenario 'resync leaves tables readable' => sub ($shop) {
 	$lock->run('BEGIN', 'LOCK orders');
 	$shop->command('resync', 'orders')->must_succeed;
 	for my $target (@$targets) {
-		poll_until('the table has its new shape', sub { "@{ $target->column_names('orders') }" eq 'id product quantity' });
+		poll_until('the table has its new shape',
+			sub { "@{ $target->column_names('orders') }" eq 'id product quantity' });
 	}
-	rows_are($targets, 'SELECT * FROM orders', ['1|mate|2'], 'columns that move keep their values until the copy comes');
+	rows_are($targets, 'SELECT * FROM orders', ['1|mate|2'], 'columns that move keep their values meanwhile');
 	$lock->run('COMMIT');
 	$shop->catch_up;
 	is_replica($shop->source, $targets, 'the table is rebuilt in the shape of today');

@@ -96,7 +96,8 @@ on_mysql mariadb => sub ($server) {
 		$shop->source->run(
 			'CREATE TABLE shelves (id integer PRIMARY KEY)',
 			'INSERT INTO shelves VALUES ' . rows_of(sub ($n) { $n }),
-			"CREATE TABLE parts (id integer PRIMARY KEY, stock integer, shelf integer REFERENCES shelves (id) $cascading)",
+			"CREATE TABLE parts (id integer PRIMARY KEY, stock integer,"
+				. " shelf integer REFERENCES shelves (id) $cascading)",
 			'INSERT INTO parts VALUES ' . rows_of(sub ($n) { "$n, 0, $n" }),
 			"CREATE TABLE moves (part integer REFERENCES parts (id) $cascading, amount integer)",
 			'INSERT INTO moves VALUES ' . rows_of(sub ($n) { "$n, 1" }),

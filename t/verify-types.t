@@ -82,17 +82,19 @@ sub literal ($value) {
 	return ref $value ? $$value : defined $value ? "'$value'" : 'NULL';
 }
 
-# Row 0 has the second values; each other has the first, and is damaged in one column. Half come by the stream.
+# Row 0 has the second values, and each other the first.
+sub row_of ($id, @columns) {
+	return '(' . join(', ', $id, map { literal($_->[1][ $id ? 0 : 1 ]) } @columns) . ')';
+}
+
+# Half of the rows come by the stream. Then each gets the second value in one column.
 sub check_types ($shop, $types, @servers) {
 	my @columns = pairs @$types;
 	my $count = @columns;
 	my $definitions = join ', ', map { "c$_ $columns[$_ - 1][0]" } 1 .. $count;
 	my $targets = [ $shop->add_sql_targets->@*, map { $shop->add_database($_, $_->engine) } @servers ];
 	my $insert = sub ($half) {
-		my $rows = join ', ', map {
-			my $which = $_ ? 0 : 1;
-			'(' . join(', ', $_, map { literal($_->[1][$which]) } @columns) . ')'
-		} grep { $_ % 2 == $half } 0 .. $count;
+		my $rows = join ', ', map { row_of($_, @columns) } grep { $_ % 2 == $half } 0 .. $count;
 		return map { "INSERT INTO $_ VALUES $rows" } qw(keyed keyless);
 	};
 	$shop->source->run("CREATE TABLE keyed (id integer PRIMARY KEY, $definitions)",
@@ -118,7 +120,8 @@ my @SERVERS = map { Test::Instar::MysqlServer->shared($_) }
 	grep { Test::Instar::MysqlServer->is_installed($_) } Test::Instar::MysqlServer->engines;
 
 scenario 'from PostgreSQL' => sub ($shop) {
-	$shop->source->run(q{CREATE TYPE mood AS ENUM ('calm', 'on edge')}, 'CREATE TYPE parcel AS (label text, grams int)');
+	$shop->source->run(q{CREATE TYPE mood AS ENUM ('calm', 'on edge')},
+		'CREATE TYPE parcel AS (label text, grams int)');
 	check_types($shop, \@POSTGRES, @SERVERS);
 };
 

@@ -12,16 +12,19 @@ my $STOCK = <<~'SQL';
 	INSERT INTO visits VALUES ('home', 1), ('home', 1), ('help', NULL), ('shop', 2);
 	SQL
 
-sub add_all_targets ($shop, %settings) {
-	my $mariadb = Test::Instar::MysqlServer->is_installed('mariadb') && Test::Instar::MysqlServer->shared('mariadb');
-	return [ $shop->add_sql_targets(%settings)->@*, $mariadb ? $shop->add_database($mariadb, 'mariadb', %settings) : () ];
+sub add_all_targets ($shop) {
+	my $targets = $shop->add_sql_targets;
+	push @$targets, $shop->add_database(Test::Instar::MysqlServer->shared('mariadb'), 'mariadb')
+		if Test::Instar::MysqlServer->is_installed('mariadb');
+	return $targets;
 }
 
 scenario 'differences are named, and repaired' => sub ($shop) {
 	my $targets = add_all_targets($shop);
 	my ($postgres) = @$targets;
 	$shop->add_feed;
-	$shop->source->run($STOCK, 'CREATE UNIQUE INDEX ON orders (item)', 'CREATE TABLE empty (id integer PRIMARY KEY)');
+	$shop->source->run($STOCK, 'CREATE UNIQUE INDEX ON orders (item)',
+		'CREATE TABLE empty (id integer PRIMARY KEY)');
 	$shop->start;
 	my $clean = $shop->command('verify');
 	exits($clean, 0, 'equal targets pass');
@@ -67,8 +70,8 @@ scenario 'a lost table or column, and a halt' => sub ($shop) {
 	$shop->start;
 	$_->run('DROP TABLE visits', 'ALTER TABLE orders DROP COLUMN quantity') for @$targets;
 	my $report = verify_finds($shop, [], 5, [ 'orders different', 'visits different' ], 'both are differences');
-	mentions(join(' ', map { $_->{reason} } $report->{sqlite}{tables}->@*), [ 'column "quantity"', 'table "visits"' ],
-		'both are named');
+	my @reasons = map { $_->{reason} } $report->{sqlite}{tables}->@*;
+	mentions("@reasons", [ 'column "quantity"', 'table "visits"' ], 'both are named');
 	verify_finds($shop, ['--repair'], 0, [ 'orders repaired', 'visits repaired' ], 'both are repaired');
 	is_replica($shop->source, $targets, 'the targets are whole again');
 
@@ -85,8 +88,8 @@ scenario 'a lost table or column, and a halt' => sub ($shop) {
 };
 
 scenario 'what the settings leave out is no difference' => sub ($shop) {
-	my $map = { orders => { table => 'sales', columns => { quantity => 'n' }, hash => ['item'], where => { id => [ 1, 2, 3 ] } } };
-	my $mapped = $shop->add_postgres('mapped', map => $map, hash_key => 'pepper');
+	my %map = (table => 'sales', columns => { quantity => 'n' }, hash => ['item'], where => { id => [ 1, 2, 3 ] });
+	my $mapped = $shop->add_postgres('mapped', map => { orders => \%map }, hash_key => 'pepper');
 	my $basic = $shop->add_sqlite('basic', evolution => 'basic');
 	my $soft = $shop->add_postgres('soft', write_mode => 'soft_delete');
 	my $keeping = $shop->add_sqlite('keeping', on_destroy => 'keep');
@@ -105,7 +108,8 @@ scenario 'what the settings leave out is no difference' => sub ($shop) {
 	$narrow->run(q{UPDATE orders SET own = 'mine'});
 	my $clean = $shop->command('verify');
 	exits($clean, 0, 'there is no false alarm');
-	mentions($clean->stdout, [ 'may be NULL: tier', 'sets aside: 91', 'does not take: tier', 'keeps rows', 'append' ],
+	mentions($clean->stdout,
+		[ 'may be NULL: tier', 'sets aside: 91', 'does not take: tier', 'keeps rows', 'append' ],
 		'it says what it has left out');
 
 	$mapped->run('DELETE FROM sales WHERE id = 2', q{INSERT INTO sales VALUES (9, 'x', 9, 5)});
@@ -143,33 +147,30 @@ scenario 'interruptions' => sub ($shop) {
 	$shop->start;
 	$target->run('UPDATE orders SET quantity = 0 WHERE id = 9');
 	my $lock = $shop->source->session;
+	my $tallies = q{SELECT count(*) FROM pg_class WHERE relname LIKE '\_instar\_tally%'};
 
 	# The lock holds a verify up in the middle of its work.
 	my $held_verify = sub (@arguments) {
 		$lock->run('BEGIN', 'LOCK orders');
 		my $verify = spawn_verify($shop, @arguments);
-		poll_until('the table is being read', sub {
-			$shop->source->value(q{SELECT count(*) FROM pg_locks WHERE relation = 'orders'::regclass AND NOT granted})
-				|| $target->value(q{SELECT count(*) FROM pg_class WHERE relname LIKE '\_instar\_tally%'});
-		});
+		poll_until('the comparison has begun', sub { $target->value($tallies) });
 		return $verify;
 	};
-	my $no_tally = q{SELECT count(*) FROM pg_class WHERE relname LIKE '\_instar\_tally%'};
 
 	my $verify = $held_verify->();
 	is($shop->status->{state}, 'running', 'the pipeline is running meanwhile');
 	$shop->replicate(q{INSERT INTO visits VALUES ('news', 3)});
-	my $second = spawn_verify($shop);
+	my $queued = spawn_verify($shop);
 	$shop->crash($_) for qw(replica source);
 	$lock->run('COMMIT');
 	findings_are($verify, 5, ['orders different 1 changed'], 'it outlives its workers, and holds no stream up');
-	findings_are($second, 5, ['orders different 1 changed'], 'a second one waits for its turn');
+	findings_are($queued, 5, ['orders different 1 changed'], 'a second one waits for its turn');
 
 	$held_verify->()->abort;
-	rows_become($target, $no_tally, [0], 'once its client has gone, the writer lets go');
+	rows_become($target, $tallies, [0], 'once its client has gone, the writer lets go');
 	exits($shop->command('verify', '--timeout', '0.2'), 4, 'it times out');
 	$lock->run('COMMIT');
-	rows_become($target, $no_tally, [0], 'and lets go then too');
+	rows_become($target, $tallies, [0], 'and lets go then too');
 
 	$verify = $held_verify->();
 	$shop->command('stop')->must_succeed;

@@ -39,7 +39,7 @@ static void number_rows(struct instar_target *target, struct instar_stage *stage
 
 static bool is_spared(const struct instar_comparison *comparison, const struct instar_target_column *column)
 {
-	return column->late && comparison->spares_late && !instar_ids_contain(&comparison->table->key, column->slot);
+	return digest_spares(comparison, column) && !instar_ids_contain(&comparison->table->key, column->slot);
 }
 
 static void pick_values(struct instar_stage *stage, const struct instar_comparison *comparison, bool spared)

@@ -1,6 +1,12 @@
 /* digest.c - hashes of the same columns in a stage and in its table, which the server works out */
 #include "private.h"
 
+/* A column that waits for a copy is to get the source's values in old rows too. */
+bool digest_spares(const struct instar_comparison *comparison, const struct instar_target_column *column)
+{
+	return comparison->spares_late && column->late && !column->stale;
+}
+
 struct instar_stage digest_identity(
 	struct instar_target *target, const struct instar_comparison *comparison, size_t most_rows)
 {
@@ -12,7 +18,7 @@ struct instar_stage digest_identity(
 	for (size_t i = 0; !comparison->by_key && i < table->column_count; i++) {
 		const struct instar_target_column *column = &table->columns[i];
 
-		if (column->role == INSTAR_FOLLOWING && !(column->late && comparison->spares_late))
+		if (column->role == INSTAR_FOLLOWING && !digest_spares(comparison, column))
 			stage_pick(&stage, column, i);
 	}
 	return stage;

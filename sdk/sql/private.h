@@ -173,6 +173,7 @@ int match_read(struct instar_target *target, const struct instar_target_table *t
 	struct instar_arena *arena, struct instar_found *found, struct instar_error *err);
 
 /* digest.c */
+bool digest_spares(const struct instar_comparison *comparison, const struct instar_target_column *column);
 /* A stage of the columns by which a row is known, with room for the table's others and a counter. */
 struct instar_stage digest_identity(
 	struct instar_target *target, const struct instar_comparison *comparison, size_t most_rows);

@@ -73,6 +73,11 @@ static json_t *mended(const json_t *course, uint64_t table_id)
 	return json_object_get(json_object_get(course, "mended"), label_of(table_id).text);
 }
 
+static json_t *found_halted(void)
+{
+	return json_pack("{ss}", "reason", "it had halted, so its differences were not counted");
+}
+
 /* Takes `found`. */
 static void mend(json_t *course, struct child *writer, uint64_t table_id, json_t *found)
 {
@@ -113,7 +118,9 @@ static void take_answer(json_t *course, struct child *writer, json_t *answer, bo
 	uint64_t table_id = instar_json_id(answer, "id");
 
 	if (table_id && repairs && can_be_mended(answer) && !mended(course, table_id)) {
-		mend(course, writer, table_id, json_incref(answer));
+		bool is_halt = instar_same(instar_json_text(answer, "state"), TABLE_HALTED);
+
+		mend(course, writer, table_id, is_halt ? found_halted() : json_incref(answer));
 	} else if (table_id) {
 		add_table(course, answer);
 		instar_json_set_id(order_of(course), "after", table_id);
@@ -135,7 +142,7 @@ static void meet_halt(json_t *course, struct child *writer, bool repairs)
 		(writer->halted_verdict == VERDICT_NONE || writer->halted_verdict == VERDICT_APPLY);
 
 	if (repairs && is_mendable && !mended(course, table_id))
-		mend(course, writer, table_id, json_pack("{ss}", "reason", "it had halted the target"));
+		mend(course, writer, table_id, found_halted());
 	else
 		course_fail(course, writer->reason);
 }
