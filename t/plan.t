@@ -154,7 +154,7 @@ scenario "in an application's CI" => sub ($shop) {
 	like(plan_text($shop, ' ' x (4 * 1024 * 1024 + 1))->stderr, qr/limit of 4MB/, 'a huge one is refused');
 };
 
-scenario 'a target that cannot be reached, and the socket' => sub ($shop) {
+scenario 'the socket, and a target that is halted or cannot be reached' => sub ($shop) {
 	my $target = $shop->add_postgres('replica');
 	$shop->start;
 	my $path = write_file($shop->service->path('migration.sql'), 'ALTER TABLE orders ADD note text');
@@ -162,6 +162,11 @@ scenario 'a target that cannot be reached, and the socket' => sub ($shop) {
 	print {$socket} "plan shop --sql migration.sql\nplan shop --sql $path\n";
 	$socket->shutdown(1);
 	like(join('', readline $socket), qr/\AERR 2 .*absolute.*ADD COLUMN "note".*^OK$/ms, 'the socket takes a whole path');
+
+	$target->run('DELETE FROM orders');
+	$shop->source->run('UPDATE orders SET quantity = 3');
+	$shop->rests('halted', 'replica');
+	like(plan_report($shop, 'SELECT 1')->{targets}{replica}{notes}[0], qr/halted now.*orders/, 'a halt at a row is noted');
 
 	$shop->configure_targets([$target], url => $target->url('wrong'));
 	$shop->service->write_config;

@@ -63,6 +63,11 @@ struct trial {
 void trial_run(struct plan *plan, const struct target_config *config, const struct observed_target *observed,
 	const struct instar_error *failure);
 
+/* standing.c */
+/* Returns whether the target is to be taken for an empty one. */
+bool standing_note(struct trial *trial, const struct observed_target *observed, const struct instar_error *failure);
+void standing_note_halt(struct trial *trial); /* one that the trial has not met, as at a row */
+
 /* answers.c */
 json_t *answers_give(struct worker *worker, const char *what, json_t *request, struct instar_error *err);
 

@@ -152,63 +152,6 @@ static bool take_failure(struct trial *trial, struct instar_error *err)
 	return true;
 }
 
-static void note_lag(struct trial *trial, const struct observed_target *observed)
-{
-	struct instar_error err;
-	uint64_t passed = UINT64_MAX;
-	size_t copies = 0;
-
-	for (size_t i = 0; i < observed->notes.count; i++) {
-		json_t *note = instar_same(observed->notes.names[i], CHECKPOINT_NOTE)
-			? instar_json_parse(observed->notes.values[i])
-			: NULL;
-
-		passed = note ? instar_json_id(note, "change") : passed;
-		json_decref(note);
-	}
-	for (size_t i = 0; i < observed->binding_count; i++)
-		copies += observed->bindings[i]->need != INSTAR_NEED_NOTHING && !observed->bindings[i]->detached;
-	if (passed == UINT64_MAX) {
-		report_add(trial->standing, "notes",
-			"It has not been written yet. Its first copy is taken to have just ended.");
-		return;
-	}
-	json_t *rows = history_query(&trial->plan->history,
-		"SELECT count(DISTINCT change) AS count FROM versions WHERE is_ddl AND change > ? AND change <= ?",
-		json_pack("[I I]", (json_int_t)passed, (json_int_t)trial->plan->last_read), &err);
-	size_t changes = (size_t)instar_json_int(json_array_get(rows, 0), "count");
-	if (changes)
-		report_add(trial->standing, "notes",
-			"It lags behind by %zu schema change%s, which it is taken to meet first.", changes,
-			changes == 1 ? "" : "s");
-	if (copies)
-		report_add(trial->standing, "notes", "It waits for %zu cop%s, which it is taken to get first.", copies,
-			copies == 1 ? "y" : "ies");
-	json_decref(rows);
-}
-
-/* Returns whether it is to be taken for an empty one. With no history, what a target holds decides little. */
-static bool note_standing(
-	struct trial *trial, const struct observed_target *observed, const struct instar_error *failure)
-{
-	bool has_run = trial->plan->last_read != 0;
-
-	if (failure) {
-		struct instar_error err = *failure;
-
-		instar_context(&err, "It cannot be reached, and is judged as a new copy of the source");
-		report_add_error(trial->standing, has_run || !observed->plugin.writer.size ? "doubts" : "notes", &err);
-		return true;
-	}
-	if (has_run && !observed->is_of_another_journal)
-		note_lag(trial, observed);
-	if (has_run || !observed->is_of_another_journal)
-		return false;
-	report_add(trial->standing, "notes",
-		"It is written from another state_dir, and is judged as a new copy of the source.");
-	return true;
-}
-
 void trial_run(struct plan *plan, const struct target_config *config, const struct observed_target *observed,
 	const struct instar_error *failure)
 {
@@ -224,7 +167,7 @@ void trial_run(struct plan *plan, const struct target_config *config, const stru
 		.answer = answers_give,
 	};
 	trial.standing = trial.outcome = report_object(report_object(plan->report, "targets"), config->name);
-	stand_in_open(&trial.stand_in, observed, note_standing(&trial, observed, failure), &worker->plugin.writer);
+	stand_in_open(&trial.stand_in, observed, standing_note(&trial, observed, failure), &worker->plugin.writer);
 	for (bool goes_on = observed->plugin.writer.size != 0; goes_on;) {
 		trial.writer = (struct writer){
 			.worker = worker,
@@ -235,6 +178,7 @@ void trial_run(struct plan *plan, const struct target_config *config, const stru
 		goes_on = go_through(&trial, &err) < 0 && take_failure(&trial, &err);
 		writer_free(&trial.writer);
 	}
+	standing_note_halt(&trial);
 	stand_in_close(&trial.stand_in);
 	instar_map_free(&trial.touched);
 	json_decref(worker->setup);
