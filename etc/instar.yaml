@@ -10,6 +10,16 @@ state_dir: /var/lib/instar
 # By default, plugins/ beside the binary, else ../lib/instar/plugins from it.
 #plugin_dir: /usr/local/lib/instar/plugins
 
+# Prometheus text at /metrics, and /healthz.
+#metrics_listen: 127.0.0.1:9187
+
+# Run on a halt, a quiesce, a full journal or long retries. The facts are in its environment, as INSTAR_*.
+#on_halt: [/usr/local/bin/page-dba]
+
+#log_level: info                    # debug | info | warning | error
+#log_format: text                   # text | json
+#log_file: /var/log/instar/instar.log
+
 pipelines:
   shop:
     # When the journal is full the reader pauses. Nothing is dropped.
@@ -18,6 +28,7 @@ pipelines:
     source:
       plugin: postgres
       url: postgresql://cdc:${SHOP_PASSWORD}@localhost/shop
+      #password_file: shop.password # instead of the password in the URL
 
       # In a pattern, * matches any run of characters. By default every user table is replicated.
       #tables: ["public.*"]
@@ -44,12 +55,15 @@ pipelines:
         #existing_rows: halt        # halt | repair | replace: rows that instar did not write
         #namespace: shop            # where the source's default namespace lands
         #commit_interval: 0s        # gather changes this long before each commit
+        #hash_key: ${HASH_KEY}      # the secret for `hash` in `map`
 
         #map:
         #  public.customers:
         #    table: clients
         #    columns: {email: contact_email}
         #    omit: [birthday]       # never reaches this target; `only: [...]` is its opposite
+        #    hash: [phone]          # arrives as a keyed hash
+        #    where: {region: [eu]}  # only rows whose column has one of these values
 
       local:
         plugin: sqlite

@@ -100,7 +100,8 @@ struct instar_table_size {
 /* A migration that is to be judged and not run. */
 struct instar_rehearsal {
 	uint32_t size;
-	const char *script; /* UTF-8, with no byte order mark */
+	/* UTF-8, with no byte order mark. An empty one asks only for today's tables, with their columns and keys. */
+	const char *script;
 	/* Only table(), table_at(), selects() and change(), which needs no begin(). The host starts with no tables:
 	 * before the first statement, the reader reports today's as discovered. Ids hold for this rehearsal alone. */
 	const struct instar_host *host;
