@@ -111,7 +111,7 @@ bench-source:
 	@t/bench/source-cost
 
 -include etc/install.mk
--include sdk/install.mk
+include sdk/install.mk
 
 clean:
 	$(RM) -r $(BUILD)

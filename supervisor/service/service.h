@@ -83,8 +83,6 @@ struct service {
 
 /* service.c */
 enum status service_run(const char *config_path);
-/* Reads the file again. On failure nothing has changed. */
-int service_reload(struct service *service, struct instar_error *err);
 /* To be called after anything has happened: starts and ends workers, and answers the commands that wait. */
 void service_settle(struct service *service);
 struct pipeline *service_pipeline(const struct service *service, const char *name);
@@ -98,9 +96,11 @@ size_t pipeline_child_count(const struct pipeline *pipeline);
 struct child *pipeline_child(struct pipeline *pipeline, size_t index); /* the reader first */
 bool pipeline_is_changing(struct pipeline *pipeline);                  /* a process that is to end has not yet */
 void pipeline_broadcast(struct pipeline *pipeline, const char *topic, const json_t *change);
+int pipeline_command(struct pipeline *pipeline, enum command command, struct instar_error *err);
+
+/* notes.c */
 int pipeline_save_notes(struct pipeline *pipeline, struct instar_error *err);
 json_t *pipeline_target_notes(const struct child *writer);
-int pipeline_command(struct pipeline *pipeline, enum command command, struct instar_error *err);
 
 /* child.c */
 void child_init(struct child *child, struct pipeline *pipeline, const struct target_config *target);

@@ -7,6 +7,8 @@
 #include "config/config.h"
 #include "loader/loader.h"
 
+struct history;
+
 struct worker {
 	struct instar_arena arena;
 	json_t *setup; /* from the supervisor */
@@ -21,6 +23,7 @@ struct worker {
 	struct instar_map announced; /* recent schema changes as JSON, by id */
 	/* Answers link_ask() in place of a supervisor, as for `instar plan`; or NULL. */
 	json_t *(*answer)(struct worker *worker, const char *what, json_t *request, struct instar_error *err);
+	struct history *history; /* with `answer`: the schema history, in place of the pipeline's file */
 };
 
 /* worker.c */

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "privacy/guard.h"
+#include "privacy/hash.h"
 #include "verify/inspection.h"
 
 #include <stdlib.h>
@@ -82,6 +83,7 @@ void writer_free(struct writer *writer)
 	instar_arena_free(&writer->rejected_arena);
 	json_decref(writer->orders);
 	json_decref(writer->wants);
+	hasher_free(writer->hasher);
 	free(writer->values);
 }
 

@@ -90,6 +90,7 @@ struct writer {
 	struct held_cascades *cascades; /* or NULL */
 	uint64_t cascading_table;       /* whose row started a cascade in the event before this one, or 0 */
 	struct spelling_proof *spellings;
+	struct hasher *hasher;         /* made for the first value that is hashed */
 	struct inspection *inspection; /* its part in a `verify`, or NULL */
 
 	/* Of the failure at hand. */
