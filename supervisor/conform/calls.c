@@ -237,6 +237,8 @@ static int try_kills(struct rounds *rounds, enum round_kind kind, const char *wh
 
 static int can_be_read_back(struct kit *kit)
 {
+	if (kit->namespace && !kit->plugin.writer.abilities->has_namespaces)
+		return report_fault(kit, "it has no namespaces, so leave \"namespace\" out");
 	if (target_is_log(kit) ? kit->plugin.writer.recall != NULL : kit->plugin.writer.scan != NULL)
 		return 0;
 	return report_fault(

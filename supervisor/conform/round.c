@@ -85,14 +85,17 @@ static struct instar_origin next_origin(struct rounds *rounds)
 static int alter(struct kit *kit, struct instar_target *target, const struct instar_target_table *from,
 	const struct instar_target_table *to)
 {
+	struct instar_writer writer = kit->plugin.writer;
 	const struct instar_planner planner = { .arena = &kit->arena,
-		.writer = &kit->plugin.writer,
+		.writer = &writer,
 		.target = target,
 		.rules = &kit->config->pipelines[0].targets[0].rules };
 	struct instar_plan plan = { 0 };
 
+	if (writer.abilities_of)
+		writer.abilities = writer.abilities_of(target);
 	instar_plan_steps(&planner, from, to, false, &plan);
-	return kit->plugin.writer.alter(target, &plan, kit->err);
+	return writer.alter(target, &plan, kit->err);
 }
 
 static int write_change(struct rounds *rounds, struct instar_target *target)
@@ -131,14 +134,11 @@ static int write_rows(struct rounds *rounds, struct instar_target *target)
 
 static int open_writer(struct kit *kit, struct instar_target **target)
 {
-	struct instar_writer *writer = &kit->plugin.writer;
 	struct instar_notes notes;
 
 	if (target_open(kit, false, target) < 0)
 		return -1;
-	if (writer->abilities_of)
-		writer->abilities = writer->abilities_of(*target);
-	return writer->load(*target, &kit->arena, &notes, kit->err);
+	return kit->plugin.writer.load(*target, &kit->arena, &notes, kit->err);
 }
 
 /* Returns the exit status. */

@@ -1,8 +1,14 @@
 /* target.c - open the target that is on trial, read it back, and clear it */
 #include "conform/kit.h"
 
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+enum {
+	MOST_TRIES = 20,
+	PAUSE_MS = 100,
+};
 
 bool target_is_log(const struct kit *kit)
 {
@@ -115,8 +121,12 @@ int target_clear(struct kit *kit)
 	struct instar_notes notes = { 0 };
 	struct instar_target *target;
 
-	if (target_open(kit, false, &target) < 0)
-		return -1;
+	/* After an interrupt, the service's writer may take a moment to die. */
+	for (unsigned tries = 1; target_open(kit, false, &target) < 0; tries++) {
+		if (kit->err->kind != INSTAR_RETRY || tries == MOST_TRIES)
+			return -1;
+		poll(NULL, 0, PAUSE_MS);
+	}
 	int rc = writer->load(target, &kit->arena, &notes, kit->err);
 	for (size_t i = 0; rc == 0 && i < kit->record->table_count && !target_is_log(kit); i++)
 		rc = drop_table(kit, target, kit->record->tables[i]);
