@@ -1,0 +1,46 @@
+/* instar.h - the whole SDK, and the one header that C++ can include
+ *
+ * There, each member that is called `namespace` is `namespace_`. */
+#ifndef INSTAR_INSTAR_H
+#define INSTAR_INSTAR_H
+
+/* These come first, to be read with the keyword intact. */
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#endif
+#define namespace namespace_
+#endif
+
+#include <instar/batch.h>
+#include <instar/cascade.h>
+#include <instar/compare.h>
+#include <instar/error.h>
+#include <instar/files.h>
+#include <instar/image.h>
+#include <instar/json.h>
+#include <instar/ledger.h>
+#include <instar/memory.h>
+#include <instar/model.h>
+#include <instar/planner.h>
+#include <instar/plugin.h>
+#include <instar/privacy.h>
+#include <instar/reader.h>
+#include <instar/rules.h>
+#include <instar/sql.h>
+#include <instar/target.h>
+#include <instar/value.h>
+#include <instar/writer.h>
+
+#ifdef __cplusplus
+#undef namespace
+}
+#endif
+
+#endif
