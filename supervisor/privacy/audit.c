@@ -133,8 +133,9 @@ static const char *find(const struct instar_names *names, bool are_qualified, co
 {
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i];
+		const char *dot = strchr(name, '.');
 
-		if (matches(pattern, name) || (are_qualified && matches(pattern, strchr(name, '.') + 1)))
+		if (matches(pattern, name) || (are_qualified && dot && matches(pattern, dot + 1)))
 			return name;
 	}
 	return NULL;

@@ -59,19 +59,13 @@ void hasher_digest(struct hasher *hasher, const char *bytes, size_t length, char
 	}
 }
 
-void hash_bytes(const char *key, const char *bytes, size_t length, char hash[INSTAR_HASH_LENGTH])
-{
-	struct hasher *hasher = hasher_new(key);
-
-	hasher_digest(hasher, bytes, length, hash);
-	hasher_free(hasher);
-}
-
 const char *hash_key_id(struct instar_arena *arena, const char *key)
 {
 	static const char sample[] = "instar: the id of a hash_key";
+	struct hasher *hasher = hasher_new(key);
 	char hash[INSTAR_HASH_LENGTH];
 
-	hash_bytes(key, sample, strlen(sample), hash);
+	hasher_digest(hasher, sample, strlen(sample), hash);
+	hasher_free(hasher);
 	return instar_arena_bytes(arena, hash, KEY_ID_LENGTH);
 }

@@ -37,6 +37,8 @@ static int prepare(struct writer *writer, struct bound_table *bound, struct inst
 		if (is_hashed[i])
 			projection->is_hashed = is_hashed;
 	}
+	if (projection->is_hashed && !writer->hasher)
+		writer->hasher = hasher_new(writer->config->hash_key);
 	bound->projection = projection;
 	return 0;
 }
@@ -54,7 +56,7 @@ static void hash_image(struct writer *writer, const struct bound_table *bound, s
 		instar_buffer_clear(&normal);
 		instar_value_normal(&normal, &projection->source->columns[bound->positions[i]].type, &image[i]);
 		const char *bytes = instar_buffer_text(&normal);
-		hash_bytes(writer->config->hash_key, bytes, normal.length, hash);
+		hasher_digest(writer->hasher, bytes, normal.length, hash);
 		image[i] = (struct instar_value){ hash, INSTAR_HASH_LENGTH, INSTAR_PRESENT };
 	}
 	instar_buffer_free(&normal);

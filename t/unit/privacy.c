@@ -102,9 +102,12 @@ static void a_hash_is_hmac_sha_256(void **state)
 {
 	static const char data[] = "what do ya want for nothing?";
 	char hash[INSTAR_HASH_LENGTH + 1] = { 0 };
+	struct hasher *hasher = hasher_new("Jefe");
 
 	(void)state;
-	hash_bytes("Jefe", data, strlen(data), hash);
+	hasher_digest(hasher, "another value", 1, hash);
+	hasher_digest(hasher, data, strlen(data), hash);
+	hasher_free(hasher);
 	assert_string_equal(hash, "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
 }
 
