@@ -114,8 +114,7 @@ COPY_FILLED_IN = $(FILL_IN) $$from | $(INSTALL) -D -m $$mode /dev/stdin "$$to"
 
 .PHONY: install install-service uninstall uninstall-service
 install: install-service
-uninstall: uninstall-service
-install-service uninstall-service: export DESTDIR := $(DESTDIR)
+install-service uninstall uninstall-service: export DESTDIR := $(DESTDIR)
 
 install-service: check-folders all
 	@$(call for_each_file,$(PROGRAMS) $(DOCUMENTS),[ ! -e $$from ] || $(COPY))
@@ -130,6 +129,8 @@ uninstall-service: check-folders
 	fi
 	@[ -n "$$DESTDIR" ] || [ ! -x $(PRIVATEDIR)/warn-of-pipelines ] || $(PRIVATEDIR)/warn-of-pipelines
 	@$(call for_each_file,$(PROGRAMS) $(DOCUMENTS) $(TEMPLATES),$(RM) "$$to")
+
+uninstall: uninstall-service
 	@for folder in $(PRIVATEDIR) $(DOCDIR) $(DATADIR)/instar; do \
 		[ ! -d "$$DESTDIR$$folder" ] || find "$$DESTDIR$$folder" -type d -empty -delete; \
 	done
