@@ -110,7 +110,7 @@ bench-source:
 	@$(MAKE) $(BUILD_QUIETLY) all
 	@t/bench/source-cost
 
--include etc/install.mk
+include etc/install.mk
 include sdk/install.mk
 
 clean:

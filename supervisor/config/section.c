@@ -40,10 +40,8 @@ static struct instar_names valid_keys(struct instar_arena *arena, const struct c
 	struct instar_names keys = { INSTAR_NEW(arena, const char *, own_count + plugin_count), 0 };
 	for (size_t i = 0; i < plugin_count; i++)
 		keys.items[keys.count++] = section->plugin_settings[i].name;
-	for (size_t i = 0; i < own_count; i++) {
-		if (section->settings[i].kind != SETTING_UNSUPPORTED)
-			keys.items[keys.count++] = section->settings[i].name;
-	}
+	for (size_t i = 0; i < own_count; i++)
+		keys.items[keys.count++] = section->settings[i].name;
 	return keys;
 }
 
@@ -58,11 +56,6 @@ static int check_keys(struct config_file *file, const struct config_section *sec
 		if (instar_names_contain(&valid, key->text) ||
 			(prefix && strncmp(key->text, prefix, strlen(prefix)) == 0))
 			continue;
-		for (const struct config_setting *setting = section->settings; setting->name; setting++) {
-			if (instar_same(setting->name, key->text))
-				return config_fail(
-					file, key->line, "%s is not supported by this version", setting->name);
-		}
 		return config_fail_unknown(file, section, key, &valid);
 	}
 	return 0;
@@ -151,7 +144,6 @@ static int read_field(
 	case SETTING_SELECTION:
 		return read_selection(file, setting->name, node, field);
 	case SETTING_BY_CALLER:
-	case SETTING_UNSUPPORTED:
 		break;
 	}
 	return 0;

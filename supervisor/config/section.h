@@ -8,17 +8,16 @@
 
 /* Each kind has one type of field. */
 enum config_setting_kind {
-	SETTING_TEXT,        /* const char * */
-	SETTING_PATH,        /* const char * */
-	SETTING_FLAG,        /* bool */
-	SETTING_CHOICE,      /* an enum, in the order of `choices`; the first is the default */
-	SETTING_COUNT,       /* unsigned */
-	SETTING_SIZE,        /* uint64_t */
-	SETTING_DURATION,    /* int64_t */
-	SETTING_LIST,        /* struct instar_names */
-	SETTING_SELECTION,   /* struct instar_names; its absence means all, so an empty one is refused */
-	SETTING_BY_CALLER,   /* no field */
-	SETTING_UNSUPPORTED, /* no field: refused by name */
+	SETTING_TEXT,      /* const char * */
+	SETTING_PATH,      /* const char * */
+	SETTING_FLAG,      /* bool */
+	SETTING_CHOICE,    /* an enum, in the order of `choices`; the first is the default */
+	SETTING_COUNT,     /* unsigned */
+	SETTING_SIZE,      /* uint64_t */
+	SETTING_DURATION,  /* int64_t */
+	SETTING_LIST,      /* struct instar_names */
+	SETTING_SELECTION, /* struct instar_names; its absence means all, so an empty one is refused */
+	SETTING_BY_CALLER, /* no field */
 };
 
 /* A list of these ends with a NULL name. */
