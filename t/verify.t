@@ -179,6 +179,10 @@ scenario 'interruptions' => sub ($shop) {
 	mentions($shop->command('verify')->stderr, ['instar start shop'], 'a stopped pipeline is refused');
 	$shop->go_on('start');
 	verify_finds($shop, ['--repair'], 0, ['orders repaired 1 changed'], 'the next one works');
+
+	$verify = $held_verify->();
+	$lock->run('ALTER TABLE orders DROP CONSTRAINT orders_pkey', 'INSERT INTO orders VALUES (1)', 'COMMIT');
+	findings_are($verify, 0, [], 'a table that loses its key meanwhile is compared anew');
 };
 
 done_testing;
