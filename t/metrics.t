@@ -12,6 +12,8 @@ use List::Util qw(uniq);
 use Test::Instar::Server;
 
 my $HTTP = HTTP::Tiny->new(proxy => undef, http_proxy => undef, https_proxy => undef);
+my $PROMTOOL =
+	Test::Instar::Process->run([ File::Spec->rel2abs('etc/install-packages'), '--promtool' ])->stdout =~ s/\n//r;
 my $SHOP = 'pipeline="shop"';
 
 sub free_port () {
@@ -61,7 +63,8 @@ scenario 'what is measured' => sub ($shop) {
 
 	my $text = get($address, '/metrics')->{content};
 	my $file = write_file($shop->service->path('metrics'), $text);
-	exits(Test::Instar::Process->run([ 'sh', '-c', 'promtool check metrics <"$0"', $file ]), 0, 'promtool accepts them');
+	exits(Test::Instar::Process->run([ 'sh', '-c', '"$0" check metrics <"$1"', $PROMTOOL, $file ]), 0,
+		'promtool accepts them');
 	my %offered = map { $_ => 1 } $text =~ /^# TYPE (\S+)/mg;
 	for my $user (qw(etc/monitoring/alerts.yml etc/monitoring/dashboard.json docs/monitoring.md)) {
 		my @used = uniq read_file($user) =~ /\b(instar_[a-z_]+)/g;
@@ -95,8 +98,11 @@ scenario 'the address changes on reload' => sub ($shop) {
 	ok(!IO::Socket::IP->new("127.0.0.1:$port"), 'the former port is closed');
 
 	listen_on($shop, '127.0.0.1:' . $taken->sockport);
+	$shop->add_sibling('depot', source => $shop->source)->add_feed;
 	mentions(reload($shop)->stderr, [ 'metrics_listen', 'in use' ], 'a port that is taken fails the reload');
-	is(samples("127.0.0.1:$other_port")->{last_reload_successful}, 0, 'which the former address still tells');
+	is_deeply([ samples("127.0.0.1:$other_port")->@{qw(last_reload_successful abandoned_pipelines)} ], [ 0, 0 ],
+		'which the former address still tells, and of which nothing is left');
+	delete $shop->service->config->{pipelines}{depot};
 	for my $wrong ('9187', '127.0.0.1', '127.0.0.1:0', '127.0.0.1:65536', '::1:9187', 'http://localhost:9187') {
 		listen_on($shop, $wrong);
 		like(reload($shop)->stderr, qr/instar.yaml:\d+: metrics_listen must be HOST:PORT/, "$wrong is refused");
@@ -145,14 +151,14 @@ scenario 'lag and health when something is in the way' => sub ($shop) {
 
 scenario 'the alert rules and the dashboard' => sub ($shop) {
 	my $cases = File::Spec->rel2abs('t/fixtures/alerts-test.yml');
-	exits(Test::Instar::Process->run([ qw(promtool test rules), $cases ]), 0, 'each alert fires when it should');
+	exits(Test::Instar::Process->run([ $PROMTOOL, qw(test rules), $cases ]), 0, 'each alert fires when it should');
 	mentions(read_file($cases), [ read_file('etc/monitoring/alerts.yml') =~ /alert: (\w+)/g ], 'each has a case');
 
 	my @queries = map { $_->{targets}->@* } decode_json(read_file('etc/monitoring/dashboard.json'))->{panels}->@*;
 	my @rules = map { { record => "query$_", expr => $queries[$_]{expr} =~ s/\$__rate_interval/1m/gr } } keys @queries;
 	my $file = write_file($shop->service->path('queries.yml'),
 		Cpanel::JSON::XS::encode_json({ groups => [ { name => 'dashboard', rules => \@rules } ] }));
-	exits(Test::Instar::Process->run([ qw(promtool check rules), $file ]), 0, "the dashboard's queries are PromQL");
+	exits(Test::Instar::Process->run([ $PROMTOOL, qw(check rules), $file ]), 0, "the dashboard's queries are PromQL");
 };
 
 done_testing;

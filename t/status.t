@@ -41,6 +41,9 @@ scenario 'a halt, with the service up and down' => sub ($shop) {
 	my @questions = (['mon'], ['history'], [qw(schema orders)]);
 	my @answers = map { $shop->report(@$_) } @questions;
 	$service->stop;
+	$service->config->{log_file} = 'missing/log';
+	$service->write_config;
+	exits($service->command('run'), 1, 'a start may fail meanwhile');
 	delete $service->env->{SHOP_URL};
 	my $owner = $> || getpwnam 'nobody';
 	find({ wanted => sub { chown $owner, -1, $_ }, no_chdir => 1 }, $service->path('state'));
@@ -90,7 +93,8 @@ scenario 'a copy under way' => sub ($shop) {
 	$shop->start;
 	$shop->source->run('BEGIN', 'LOCK orders');
 	$shop->command('resync')->must_succeed;
-	ok(holds_soon(sub { $shop->command('status')->stdout =~ /^  copy public\.orders .*0 rows/m }), 'status lists it');
+	ok(holds_soon(sub { $shop->command('status')->stdout =~ /^  copy public\.orders .*0 rows .*locked/m }),
+		'status lists it, and says what it waits for');
 	$shop->source->run('COMMIT');
 	ok(holds_soon(sub { !$shop->status->{source}{copies}->@* }), 'until it ends');
 };

@@ -98,12 +98,14 @@ static struct grid_row copy_row(struct page *page, const json_t *copy)
 	int64_t rows = instar_json_int(copy, "rows");
 	int64_t estimate = instar_json_int(copy, "estimated_rows");
 	int64_t left = instar_json_int(copy, "seconds_left");
+	const char *waiting = instar_json_text(copy, "waiting");
 
 	return (struct grid_row){ {
 		{ .text = instar_arena_printf(arena, "copy %s", instar_json_text(copy, "table")) },
 		{ estimate ? bar_of(page, rows, estimate) : NULL, COLOUR_CYAN },
 		{ .text = instar_arena_printf(arena, "%s rows", units_count(arena, rows)) },
 		{ .text = left ? instar_arena_printf(arena, "%s left", units_seconds(arena, (double)left)) : NULL },
+		{ waiting ? instar_arena_printf(arena, "waits: %s", waiting) : NULL, COLOUR_YELLOW },
 	} };
 }
 
@@ -115,7 +117,7 @@ static void put_copies(struct page *page, const json_t *copies)
 		rows[i] = copy_row(page, json_array_get(copies, i));
 	if (json_array_size(copies))
 		instar_buffer_char(page->text, '\n');
-	layout_put_grid(page->text, page->style, "llrr", rows, json_array_size(copies));
+	layout_put_grid(page->text, page->style, "llrrl", rows, json_array_size(copies));
 }
 
 static void put_title(struct page *page, const char *name, const json_t *pipeline)

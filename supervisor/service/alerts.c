@@ -6,7 +6,9 @@
 
 bool alerts_has_retried_long(const struct child *child)
 {
-	return child->trouble == STATE_RETRYING && child->pipeline->mode == MODE_RUN &&
+	enum mode mode = child->pipeline->mode;
+
+	return child->trouble == STATE_RETRYING && (mode == MODE_RUN || (mode == MODE_QUIESCE && !child->target)) &&
 		clock_steady() - child->record.retrying_since >= hooks_long_retry(child->pipeline->service->hooks);
 }
 
@@ -99,6 +101,18 @@ static void observe_journal(struct pipeline *pipeline)
 	}
 }
 
+static void observe_quiesce(struct pipeline *pipeline)
+{
+	int64_t cause = pipeline->mode == MODE_QUIESCE ? -1 : instar_json_int(pipeline->notes, "quiesced_at");
+	struct instar_error ignored; /* at worst it is told again after a restart */
+
+	if (cause == instar_json_int(pipeline->notes, QUIESCE_ALERTED))
+		return;
+	json_object_set_new(pipeline->notes, QUIESCE_ALERTED, json_integer(cause));
+	pipeline_save_notes(pipeline, &ignored);
+	tell_of_pipeline(pipeline, "quiesce");
+}
+
 void alerts_observe(struct pipeline *pipeline, enum state state)
 {
 	for (size_t i = 0; i < pipeline_child_count(pipeline); i++) {
@@ -107,12 +121,6 @@ void alerts_observe(struct pipeline *pipeline, enum state state)
 	}
 	observe_journal(pipeline);
 	/* Only once no writer is left, since the command may alter the targets. */
-	if (state == STATE_QUIESCED && !pipeline_is_changing(pipeline) &&
-		!instar_json_flag(pipeline->notes, QUIESCE_ALERTED)) {
-		struct instar_error ignored; /* at worst it is told again after a restart */
-
-		instar_json_set_flag(pipeline->notes, QUIESCE_ALERTED, true);
-		pipeline_save_notes(pipeline, &ignored);
-		tell_of_pipeline(pipeline, "quiesce");
-	}
+	if (state == STATE_QUIESCED && !pipeline_is_changing(pipeline))
+		observe_quiesce(pipeline);
 }

@@ -4,7 +4,7 @@
 
 #include "service/service.h"
 
-/* In a pipeline's notes, since a quiesce outlasts the service. */
+/* In a pipeline's notes, since a quiesce outlasts the service: its schema change, or -1 for a command. */
 #define QUIESCE_ALERTED "quiesce_alerted"
 
 void alerts_observe(struct pipeline *pipeline, enum state state); /* after anything has happened */

@@ -62,6 +62,8 @@ static json_t *standing_of(struct pipeline *pipeline)
 /* Returns whether there is news. */
 static bool gather(struct pipeline *pipeline)
 {
+	/* A service that fails to start, or is stopping, must not wipe out the reason of a halt. */
+	bool is_telling = !pipeline->successor && status_of_pipeline(pipeline) != STATE_STARTING;
 	const json_t *read = pipeline->reader.facts;
 	bool has_news = note(pipeline->notes, "source",
 		json_pack("{sO* sO*}", "position", json_object_get(read, "position"), "journal_bytes",
@@ -73,13 +75,12 @@ static bool gather(struct pipeline *pipeline)
 
 		json_object_del(progress, "wants");
 		has_news |= note(pipeline_target_notes(writer), "progress", progress);
-		if (!pipeline->successor)
+		if (is_telling)
 			has_news |= note(pipeline_target_notes(writer), "halt",
 				writer->trouble == STATE_HALTED ? json_string(writer->reason) : json_null());
 		instar_json_set_int(pipeline_target_notes(writer), "current_at", writer->record.current_at);
 	}
-	/* Workers that are being ended would make it look as if it were starting. */
-	if (!pipeline->successor)
+	if (is_telling)
 		has_news |= note(pipeline->notes, "last", standing_of(pipeline));
 	json_object_set_new(pipeline->notes, "mode", json_integer(pipeline->mode));
 	instar_json_set_id(pipeline->notes, "journal_limit", pipeline->config->journal_limit);

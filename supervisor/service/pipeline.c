@@ -8,7 +8,9 @@
 #include "service/notes.h"
 #include "service/succession.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 size_t pipeline_child_count(const struct pipeline *pipeline)
 {
@@ -25,6 +27,7 @@ static int open_history(struct pipeline *pipeline, const char *name, struct inst
 	struct instar_arena arena = { 0 };
 	int rc = -1;
 
+	pipeline->record.has_new_folder = access(name, F_OK) < 0 && errno == ENOENT;
 	if (files_make_folder(instar_arena_printf(&arena, "%s/" JOURNAL_FOLDER, name), err) == 0 &&
 		files_make_folder(instar_arena_printf(&arena, "%s/" CHUNK_FOLDER, name), err) == 0)
 		rc = history_open(&pipeline->history, instar_arena_printf(&arena, "%s/" HISTORY_FILE, name), err);
@@ -147,7 +150,7 @@ int pipeline_command(struct pipeline *pipeline, enum command command, struct ins
 			return -1;
 		json_object_del(pipeline->notes, "quiesced_at");
 	}
-	if (pipeline->mode == MODE_RUN && (quiesced_at || before != MODE_RUN))
+	if (pipeline->mode == MODE_RUN && before != MODE_RUN)
 		json_object_del(pipeline->notes, QUIESCE_ALERTED);
 	if (pipeline_save_notes(pipeline, err) < 0) {
 		pipeline->mode = before;

@@ -24,8 +24,9 @@ struct pipeline_record {
 	uint64_t wait_serial; /* of the last `wait` */
 	int64_t wait_at;
 
-	bool is_full;     /* on_halt was told so */
-	int64_t saved_at; /* its notes, by the steady clock */
+	bool has_new_folder; /* this service has made it */
+	bool is_full;        /* on_halt was told so */
+	int64_t saved_at;    /* its notes, by the steady clock */
 };
 
 #endif

@@ -1,6 +1,7 @@
 /* reload.c - take on a configuration: first open all that is new, since only that can fail, then swap */
 #include "service/reload.h"
 
+#include "base/state_dir.h"
 #include "logging/logging.h"
 #include "metrics/metrics.h"
 #include "service/hooks.h"
@@ -65,29 +66,40 @@ static void warn_of_abandoned(const struct service *service)
 	json_decref(abandoned);
 }
 
-int reload_apply(struct service *service, const struct config *config, struct instar_error *err)
+/* One that has never run leaves no state, which would pass for abandoned. */
+static void close_added(struct pipeline *added)
 {
-	struct pipeline *added = NULL;
-	int log_fd = -1;
+	struct instar_error ignored;
 
-	if (logging_prepare(&config->service, &log_fd, err) < 0 || open_added(service, config, &added, err) < 0 ||
-		metrics_configure(service, &config->service, err) < 0)
-		goto undo;
-	logging_configure(&config->service, log_fd);
-	hooks_configure(service->hooks, config);
-	swap_pipelines(service, config, added);
-	warn_of_abandoned(service);
-	return 0;
-undo:
 	while (added) {
 		struct pipeline *pipeline = added;
 
 		added = pipeline->next;
+		history_close(&pipeline->history);
+		if (pipeline->record.has_new_folder)
+			state_dir_discard(".", pipeline->config->name, &ignored);
 		pipeline_close(pipeline);
 	}
-	if (log_fd >= 0)
-		close(log_fd);
-	return -1;
+}
+
+int reload_apply(struct service *service, const struct config *config, struct instar_error *err)
+{
+	struct pipeline *added = NULL;
+	int log_fd = -1;
+	bool has_opened = logging_prepare(&config->service, &log_fd, err) == 0 &&
+		open_added(service, config, &added, err) == 0 && metrics_configure(service, &config->service, err) == 0;
+
+	if (has_opened) {
+		logging_configure(&config->service, log_fd);
+		hooks_configure(service->hooks, config);
+		swap_pipelines(service, config, added);
+		warn_of_abandoned(service);
+	} else {
+		close_added(added);
+		if (log_fd >= 0)
+			close(log_fd);
+	}
+	return has_opened ? 0 : -1;
 }
 
 static int apply_again(struct service *service, const struct config *config, struct instar_error *err)

@@ -133,9 +133,9 @@ static json_t *copy_to_json(const json_t *copy)
 		? json_integer((json_int_t)(seconds * (double)(estimate - rows) / (double)rows) + 1)
 		: NULL;
 
-	return json_pack("{sO sI so? sI so?}", "table", json_object_get(copy, "name"), "rows", (json_int_t)rows,
+	return json_pack("{sO sI so? sI so? sO?}", "table", json_object_get(copy, "name"), "rows", (json_int_t)rows,
 		"estimated_rows", estimate > 0 ? json_integer(estimate) : NULL, "seconds", (json_int_t)seconds,
-		"seconds_left", left);
+		"seconds_left", left, "waiting", json_object_get(copy, "waiting"));
 }
 
 /* What only a live reader knows is not given from its last report. */
