@@ -73,7 +73,8 @@ scenario 'crowds' => sub ($shop) {
 	my $writer = $shop->worker_pid('local');
 	kill 'STOP', $writer;
 	$shop->source->run('DELETE FROM orders');
-	my @waiting = map { my $socket = connect_to($shop); print {$socket} "wait shop\n"; $socket } 1 .. 200;
+	my @waiting = map { connect_to($shop) } 1 .. 200;
+	print {$_} "wait shop\n" for @waiting;
 	like(converse($shop, '', $waiting[-1]), qr/^ERR 1 too many/, 'commands that wait do not get every place');
 	exits($shop->command('status'), 0, 'so that an operator still has one');
 	kill 'CONT', $writer;
@@ -84,7 +85,9 @@ scenario 'no descriptors are left' => sub ($shop) {
 	$shop->add_feed;
 	$shop->start;
 	my $pid = $shop->service->process->pid;
-	my $allow = sub ($count) { Test::Instar::Process->run([ 'prlimit', "--pid=$pid", "--nofile=$count:" ])->must_succeed };
+	my $allow = sub ($count) {
+		Test::Instar::Process->run([ 'prlimit', "--pid=$pid", "--nofile=$count:" ])->must_succeed;
+	};
 	my $naps = sub { (read_file("/proc/$pid/status") =~ /^voluntary_ctxt_switches:\s*(\d+)/m)[0] };
 	$allow->(3);
 	my $client = connect_to($shop);

@@ -67,7 +67,8 @@ scenario 'syslog' => sub ($shop) {
 	mentions($service->log_text, ['syslog_socket'], 'stderr says that nobody listens yet');
 	my $syslog = receiver($service->path('syslog.sock'));
 	my $pid = $service->process->pid;
-	comes($syslog, qr/^<158>\w+ [ \d]\d [\d:]{8} instar\[$pid\]: info: shop: running$/m,
+	my $time = qr/\w+ [ \d]\d [\d:]{8}/;
+	comes($syslog, qr/^<158>$time instar\[$pid\]: info: shop: running$/m,
 		'lines wait for the daemon, and have facility and priority');
 	unlike($service->log_text, qr/running/, 'stderr does not get them too');
 };
@@ -100,15 +101,16 @@ scenario 'a service manager' => sub ($shop) {
 	my $service = $shop->service;
 	my $name = 'instar-test-' . $service->path =~ tr{/}{-}r;
 	my $manager = receiver("\0$name");
-	$service->env->@{qw(NOTIFY_SOCKET WATCHDOG_USEC INSTAR_LOG_FILE)} = ("\@$name", 600_000, $service->path('own.log'));
+	$service->env->@{qw(NOTIFY_SOCKET WATCHDOG_USEC)} = ("\@$name", 600_000);
+	$service->env->{INSTAR_LOG_FILE} = $service->path('own.log');
 	$shop->add_feed;
 	$service->start;
 	comes($manager, qr/^READY=1$/m, 'it is told that the service is ready');
 	ok($service->report('status')->{service}{running}, 'which then answers');
 	comes($manager, qr/^STATUS=Pipelines: 1 running$/m, 'it is told how the pipelines stand');
 	comes($manager, qr/^WATCHDOG=1$/m, 'its watchdog is fed');
-	unlike(read_file("/proc/$_/environ"), qr/NOTIFY_SOCKET|WATCHDOG/, 'no worker can speak for the service')
-		for $shop->worker_pid('feed');
+	my $inherited = read_file('/proc/' . $shop->worker_pid('feed') . '/environ');
+	ok($inherited =~ /INSTAR_LOG_FILE/ && $inherited !~ /NOTIFY_SOCKET|WATCHDOG/, 'no worker can speak for it');
 	reload($service, pipelines => 'none');
 	comes($manager, qr/^RELOADING=1\nMONOTONIC_USEC=\d+\nREADY=1$/m, 'a reload ends in READY, also if it fails');
 	$service->stop;

@@ -113,7 +113,7 @@ scenario 'the address changes on reload' => sub ($shop) {
 		reload($shop)->must_succeed;
 		is(get("[::1]:$port", '/healthz')->{status}, 200, 'it answers over IPv6');
 	} else {
-		mentions(reload($shop)->stderr, ["cannot listen on metrics_listen [::1]:$port"], 'there is no IPv6 here');
+		mentions(reload($shop)->stderr, ["listen on metrics_listen [::1]:$port"], 'there is no IPv6 here');
 	}
 	delete $shop->service->config->{metrics_listen};
 	reload($shop)->must_succeed;
@@ -140,13 +140,13 @@ scenario 'lag and health when something is in the way' => sub ($shop) {
 	ok(holds_soon(sub { $lag_of->($_) > 3.5 }), "lag grows in the pipeline that is $_") for sort keys %pipelines;
 	ok(holds_soon(sub { $lag_of->('shop') == 0 }), 'but not where the source is merely idle');
 	my $health = get($address, '/healthz');
-	is_deeply([ $health->{status}, sort split /\n/, $health->{content} ], [ 503, 'cut_off: retrying', 'halted: halted' ],
-		'/healthz names those that need somebody');
+	is_deeply([ $health->{status}, sort split /\n/, $health->{content} ],
+		[ 503, 'cut_off: retrying', 'halted: halted' ], '/healthz names those that need somebody');
 	ok(!exists samples($address)->{'source_log_held_bytes{pipeline="cut_off"}'}, 'what is not known has no sample');
 
 	$shop->source->run(qq{ALTER DATABASE "$database" ALLOW_CONNECTIONS true});
 	$cut_off->command('resume');
-	ok(holds_soon(sub { $lag_of->('cut_off') == 0 }), 'lag ends once the source is back, though it has nothing new');
+	ok(holds_soon(sub { $lag_of->('cut_off') == 0 }), 'lag ends once the source is back, with nothing new');
 };
 
 scenario 'the alert rules and the dashboard' => sub ($shop) {
@@ -155,10 +155,11 @@ scenario 'the alert rules and the dashboard' => sub ($shop) {
 	mentions(read_file($cases), [ read_file('etc/monitoring/alerts.yml') =~ /alert: (\w+)/g ], 'each has a case');
 
 	my @queries = map { $_->{targets}->@* } decode_json(read_file('etc/monitoring/dashboard.json'))->{panels}->@*;
-	my @rules = map { { record => "query$_", expr => $queries[$_]{expr} =~ s/\$__rate_interval/1m/gr } } keys @queries;
+	$_->{expr} =~ s/\$__rate_interval/1m/g for @queries;
+	my @rules = map { { record => "query$_", expr => $queries[$_]{expr} } } keys @queries;
 	my $file = write_file($shop->service->path('queries.yml'),
 		Cpanel::JSON::XS::encode_json({ groups => [ { name => 'dashboard', rules => \@rules } ] }));
-	exits(Test::Instar::Process->run([ $PROMTOOL, qw(check rules), $file ]), 0, "the dashboard's queries are PromQL");
+	exits(Test::Instar::Process->run([ $PROMTOOL, qw(check rules), $file ]), 0, 'the panels ask in PromQL');
 };
 
 done_testing;

@@ -80,9 +80,8 @@ scenario 'parts that halt or retry, and the journal that they fill' => sub ($sho
 		(q{INSERT INTO scans (body) SELECT repeat('x', 1000) FROM generate_series(1, 300)}) x 6);
 	pages($shop, 4);
 	poll_until('more retries have failed', sub { $shop->status->{targets}{absent}{restarts} > 4 });
-	is_deeply(summaries($shop, 4),
-		[ 'halt table by_table public.orders', 'halt target by_target', 'journal_full pipeline', 'retry target absent' ],
-		'each is told once');
+	my @halts = ('halt table by_table public.orders', 'halt target by_target');
+	is_deeply(summaries($shop, 4), [ @halts, 'journal_full pipeline', 'retry target absent' ], 'each is told once');
 };
 
 scenario 'a command that fails' => sub ($shop) {

@@ -9,7 +9,8 @@ use File::Copy qw(copy);
 sub pids ($shop) {
 	$shop->catch_up;
 	my $status = $shop->status;
-	return { source => $status->{source}{pid}, map { $_ => $status->{targets}{$_}{pid} } keys $status->{targets}->%* };
+	my %workers = (source => $status->{source}, $status->{targets}->%*);
+	return { map { $_ => $workers{$_}{pid} } keys %workers };
 }
 
 sub reload ($service) {

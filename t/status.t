@@ -13,8 +13,8 @@ my $COLOUR = qr/\e\[\d+m/;
 sub on_terminal ($shop, $words, %env) {
 	my $service = $shop->service;
 	%env = (TERM => 'xterm', NO_COLOR => '', SHELL => '/bin/sh', INSTAR => $service->built('instar'), %env);
-	return Test::Instar::Process->spawn([ qw(script -qec), qq{stty cols 72 rows 40; exec "\$INSTAR" $words}, '/dev/null' ],
-		env => \%env, folder => $service->path);
+	my $line = qq{stty cols 72 rows 40; exec "\$INSTAR" $words};
+	return Test::Instar::Process->spawn([ qw(script -qec), $line, '/dev/null' ], env => \%env, folder => $service->path);
 }
 
 sub frames ($watch) {
@@ -30,7 +30,8 @@ scenario 'a halt, with the service up and down' => sub ($shop) {
 	my $reason = $shop->rests('halted');
 
 	my $plain = $shop->command('status')->stdout;
-	like($plain, qr/^shop: halted, journal [\d.]+ k?B of 10 GB.*^ +target local +halted +\S+s +2 /ms, 'status is a table');
+	like($plain, qr/^shop: halted, journal [\d.]+ k?B of 10 GB/, 'status starts with the pipeline');
+	like($plain, qr/^ +target local +halted +\S+s +2 /m, 'and has a row for each target');
 	unlike($plain, $COLOUR, 'a pipe gets no colour');
 	like(on_terminal($shop, 'status')->finish->stdout, qr/\e\[31mhalted/, 'a terminal does');
 	my $wrapped = on_terminal($shop, 'status', NO_COLOR => 1)->finish->stdout =~ tr/\r//dr;
@@ -53,7 +54,7 @@ scenario 'a halt, with the service up and down' => sub ($shop) {
 	is_deeply([ $down->{service}, $down->{pipelines}{shop}->@{qw(state last_state reason)} ],
 		[ { running => false }, 'stopped', 'halted', $reason ], 'status has the last halt');
 	like($shop->command('status')->stdout, qr/\AThe service is down/, 'and says first that the service is down');
-	is_deeply([ uniq map { (stat)[4] } $service->state_files ], [$owner], "every file is still the service's user's");
+	is_deeply([ uniq map { (stat)[4] } $service->state_files ], [$owner], 'every file keeps its owner');
 	exits($service->command('mon', 'depot'), 2, 'an unknown pipeline is refused');
 	exits($shop->command('resume'), 1, 'a command that acts still needs the service');
 };
@@ -66,11 +67,11 @@ scenario '--watch, through kill -9' => sub ($shop) {
 	my $json = $service->spawn_command(qw(status --watch --json));
 	my $text = $service->spawn_command(qw(status --watch));
 	my $screen = on_terminal($shop, 'status --watch');
-	my $last = sub { (frames($json))[-1] };
-	poll_until('a frame is shown', $last);
+	my $latest = sub { (frames($json))[-1] };
+	poll_until('a frame is shown', $latest);
 	ok(holds_soon(sub {
 		$shop->source->run('UPDATE orders SET quantity = quantity + 1');
-		$last->()->{pipelines}{shop}{targets}{local}{rows_per_second} && $text->stdout =~ m{ROWS/S};
+		$latest->()->{pipelines}{shop}{targets}{local}{rows_per_second} && $text->stdout =~ m{ROWS/S};
 	}), 'it shows rates');
 	ok(holds_soon(sub { $screen->stdout =~ /(\e\[H.*running.*){2}/s }), 'a terminal is drawn over');
 	unlike($text->stdout, qr/\e/, 'a pipe gets one frame after another');
@@ -81,10 +82,10 @@ scenario '--watch, through kill -9' => sub ($shop) {
 	poll_until('the notes have been saved', sub { frames($json) > $frames + 2 });
 	$service->crash;
 	is($shop->report('mon')->{targets}{local}{rows}, $rows, 'the counters are there after kill -9');
-	unlike($shop->command('status')->stdout =~ s/\(was running//r, qr/running/, 'nothing looks as if it were running');
-	ok(holds_soon(sub { !$last->()->{service}{running} }), '--watch shows that the service is down');
+	unlike($shop->command('status')->stdout =~ s/\(was running//r, qr/running/, 'nothing looks running');
+	ok(holds_soon(sub { !$latest->()->{service}{running} }), '--watch shows that the service is down');
 	$service->start;
-	ok(holds_soon(sub { $last->()->{service}{running} }), 'and goes on with the next');
+	ok(holds_soon(sub { $latest->()->{service}{running} }), 'and goes on with the next');
 	$_->abort for $json, $text, $screen;
 };
 
