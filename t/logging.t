@@ -112,7 +112,8 @@ scenario 'a service manager' => sub ($shop) {
 	my $inherited = read_file('/proc/' . $shop->worker_pid('feed') . '/environ');
 	ok($inherited =~ /INSTAR_LOG_FILE/ && $inherited !~ /NOTIFY_SOCKET|WATCHDOG/, 'no worker can speak for it');
 	reload($service, pipelines => 'none');
-	comes($manager, qr/^RELOADING=1\nMONOTONIC_USEC=\d+\nREADY=1$/m, 'a reload ends in READY, also if it fails');
+	comes($manager, qr/^RELOADING=1\nMONOTONIC_USEC=\d+$ .* ^READY=1$/msx, 'a reload ends in READY, also if it fails');
+	$manager->();
 	$service->stop;
 	comes($manager, qr/^STOPPING=1$/m, 'it is told of the stop');
 	like(read_file($service->path('own.log')), qr/info: stopped$/, 'INSTAR_LOG_FILE is the default of log_file');

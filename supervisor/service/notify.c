@@ -22,7 +22,8 @@ static struct {
 	struct ev_loop *loop;
 	ev_timer watchdog;
 	ev_timer retry;
-	char phase[64]; /* the last of READY, RELOADING and STOPPING, until it is sent */
+	char reloading[64]; /* until it is sent */
+	const char *phase;  /* what follows that, likewise; or NULL */
 	char status[256];
 	bool has_complained;
 } manager = { .fd = -1 };
@@ -42,13 +43,17 @@ static bool send_text(const char *text)
 	return true;
 }
 
-/* A manager that missed READY would give the service up. */
+/* A manager that missed one of these would give the start or the reload up. */
 static void send_phase(void)
 {
-	if (send_text(manager.phase))
-		ev_timer_stop(manager.loop, &manager.retry);
-	else
+	if (manager.reloading[0] && send_text(manager.reloading))
+		manager.reloading[0] = '\0';
+	if (!manager.reloading[0] && manager.phase && send_text(manager.phase))
+		manager.phase = NULL;
+	if (manager.reloading[0] || manager.phase)
 		ev_timer_again(manager.loop, &manager.retry);
+	else
+		ev_timer_stop(manager.loop, &manager.retry);
 }
 
 static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
@@ -116,19 +121,20 @@ void notify_close(struct ev_loop *loop)
 
 void notify_ready(void)
 {
-	snprintf(manager.phase, sizeof(manager.phase), "READY=1");
+	manager.phase = "READY=1";
 	send_phase();
 }
 
 void notify_reloading(void)
 {
-	snprintf(manager.phase, sizeof(manager.phase), "RELOADING=1\nMONOTONIC_USEC=%" PRId64, clock_steady());
+	snprintf(manager.reloading, sizeof(manager.reloading), "RELOADING=1\nMONOTONIC_USEC=%" PRId64, clock_steady());
+	manager.phase = NULL;
 	send_phase();
 }
 
 void notify_stopping(void)
 {
-	snprintf(manager.phase, sizeof(manager.phase), "STOPPING=1");
+	manager.phase = "STOPPING=1";
 	send_phase();
 }
 
