@@ -191,6 +191,11 @@ scenario "remove spares another service's slot" => sub ($shop) {
 	exits($stranger->command('remove'), 1, 'a copy of the state directory cannot drop the live slot');
 	$shop->replicate('UPDATE orders SET quantity = 3');
 	is_replica($shop->source, $local, 'the pipeline is unharmed');
+
+	$shop->service->stop;
+	$shop->source->run('DROP SCHEMA _instar CASCADE');
+	$shop->command('remove')->must_succeed;
+	rows_are($shop->source, $TRACES, [], 'its own remove ends what was begun by hand');
 };
 
 scenario 'identities outlive the turn from polling to triggers' => sub ($shop) {

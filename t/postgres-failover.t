@@ -93,6 +93,10 @@ scenario 'a failover to a standby that has everything' => sub ($shop) {
 scenario 'a failover to a standby that lags' => sub ($shop) {
 	my $local = $shop->add_sqlite('local');
 	my ($primary, $standby) = start_on_pair($shop);
+	my $misled = Test::Instar::Pipeline->new(source => $standby);
+	$misled->add_target($standby);
+	$misled->service->write_config;
+	like($misled->command('check')->stdout, qr/is a standby.*target.*is a standby/s, 'check refuses it on either side');
 	$standby->server->stop;
 	$shop->replicate(q{INSERT INTO orders VALUES (2, 'lost', 1)});
 	if ($primary->server->major_version >= 17) {
@@ -159,10 +163,12 @@ scenario 'an invalidated slot, then a dump restored into a new server' => sub ($
 	$server->stop;
 	$source = $shop->use_source($restored);
 	$source->run(q{INSERT INTO people (nickname, mood) VALUES ('cy', 'sad')});
+	my $ddl_count = $feed->events(OperationType => 'DDL');
 	$shop->service->start;
 	mentions($shop->rests('halted'), [qw(restored resync)], 'the restored source halts the pipeline');
 	$shop->go_on('resync');
 	is_replica($source, $targets, 'resync brings it back, though every OID and attnum has changed');
+	is(scalar $feed->events(OperationType => 'DDL'), $ddl_count, 'which is no schema change');
 
 	$source->run(q{ALTER TYPE mood ADD VALUE 'calm'}, <<~'SQL');
 		ALTER TABLE people RENAME nickname TO handle;

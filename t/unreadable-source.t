@@ -56,6 +56,9 @@ scenario 'a source that was restored from a backup' => sub ($shop) {
 	$shop->service->start;
 	mentions($shop->rests('halted'), [qw(restored resync)], 'the pipeline halts, and says how to start over');
 	rows_are($local, 'SELECT id FROM visits', [1], 'no row from beyond the gap is applied');
+	$shop->go_on('resync');
+	$shop->replicate('INSERT INTO visits VALUES (4)');
+	is_replica($source, $local, 'resync brings the target to the restored source');
 	$shop->service->stop;
 	$server->stop;
 };

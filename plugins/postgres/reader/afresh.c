@@ -172,6 +172,7 @@ static void add_entry(struct succession *succession, uint64_t id, const struct h
 		return;
 	entry->after = heir->table;
 	entry->rows_added = true;
+	entry->renumbered = heir->known && lineage_has_same_types(heir->known, heir->table);
 	entry->effects = INSTAR_NEW(succession->arena, struct instar_column_effect, heir->table->column_count);
 	for (size_t i = 0; heir->known && i < heir->table->column_count; i++) {
 		const struct instar_column *column = &heir->table->columns[i];

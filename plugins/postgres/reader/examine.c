@@ -77,7 +77,7 @@ static void foretell_objects(struct examination *examination)
 	if (found->superuser && !found->has_triggers)
 		add_change(examination,
 			"Creates event triggers _instar_on_command_end, _instar_on_drop and _instar_on_rewrite, "
-			"which write each schema change to the log.");
+			"which write each schema change to the log, and set REPLICA IDENTITY FULL on tables that come to need it.");
 	if (!found->published || (found->superuser && !found->publishes_all))
 		add_change(examination,
 			found->superuser ? "Creates publication " PUBLICATION ", for all tables."

@@ -43,6 +43,39 @@ void lineage_open(struct instar_source *source)
 	}
 }
 
+static json_t *types_without_numbers(const struct instar_table *table)
+{
+	json_t *types = instar_json_parse(table->definitions);
+
+	for (size_t i = 0; i < json_array_size(types); i++) {
+		json_t *type = json_array_get(types, i);
+		const json_t *parts = json_object_get(type, "parts");
+
+		json_object_del(type, "oid");
+		json_object_del(type, "generation");
+		for (size_t j = 0; j < json_array_size(parts); j++)
+			json_object_del(json_array_get(parts, j), "id");
+	}
+	return types;
+}
+
+/* Their order depends on their numbers too. */
+bool lineage_has_same_types(const struct instar_table *a, const struct instar_table *b)
+{
+	json_t *some = types_without_numbers(a);
+	json_t *others = types_without_numbers(b);
+	size_t matches = 0;
+
+	for (size_t i = 0; i < json_array_size(some); i++) {
+		for (size_t j = 0; j < json_array_size(others); j++)
+			matches += json_equal(json_array_get(some, i), json_array_get(others, j)) != 0;
+	}
+	bool same = matches == json_array_size(some) && matches == json_array_size(others);
+	json_decref(some);
+	json_decref(others);
+	return same;
+}
+
 static bool same_member(const json_t *a, const json_t *b, const char *key)
 {
 	return json_equal(json_object_get(a, key), json_object_get(b, key)) ||

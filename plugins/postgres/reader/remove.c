@@ -59,7 +59,6 @@ static int tidy(PGconn *control, struct instar_findings *findings, struct instar
 	int rc = owner ? 0 : -1;
 
 	if (PQntuples(owner) && pg_flag(owner, 0, 0)) {
-		PQsetNoticeReceiver(control, take_message, findings);
 		rc = pg_execute(control, "CALL _instar.tidy()", err);
 	} else if (PQntuples(owner)) {
 		pg_finding(findings, INSTAR_FINDING_WARNING, PQgetvalue(owner, 0, 1),
@@ -68,6 +67,12 @@ static int tidy(PGconn *control, struct instar_findings *findings, struct instar
 	PQclear(owner);
 	return rc;
 }
+
+/* Somebody has dropped the schema by hand, and with it the record of former identities. */
+static const char drop_stray_publication[] =
+	"DO $$ BEGIN IF NOT EXISTS (SELECT FROM pg_replication_slots"
+	"  WHERE database = current_database() AND slot_name LIKE 'instar\\_%') THEN"
+	"  DROP PUBLICATION " PUBLICATION "; RAISE INFO 'Dropped publication " PUBLICATION ".'; END IF; END $$";
 
 static int take_back(PGconn *control, const struct instar_source_options *options, struct instar_findings *findings,
 	struct instar_error *err)
@@ -80,7 +85,12 @@ static int take_back(PGconn *control, const struct instar_source_options *option
 		return -1;
 	if (options->journal_id && drop_own_slot(control, slot, findings, err) < 0)
 		return -1;
-	return name_namesakes(control, options->pipeline, findings, err) < 0 ? -1 : tidy(control, findings, err);
+	if (name_namesakes(control, options->pipeline, findings, err) < 0)
+		return -1;
+	PQsetNoticeReceiver(control, take_message, findings);
+	if (found.installed)
+		return tidy(control, findings, err);
+	return found.published ? pg_execute(control, drop_stray_publication, err) : 0;
 }
 
 int remove_source(

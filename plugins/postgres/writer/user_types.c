@@ -5,6 +5,7 @@
 #include "writer/writer.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static const char create_registry[] =
 	"DO $$ BEGIN IF to_regclass('public._instar_types') IS NULL THEN"
@@ -141,6 +142,11 @@ static void adopt(struct following *following, const PGresult *holder)
 	json_decref(labels);
 }
 
+static uint64_t generation_of(const char *source)
+{
+	return strtoull(source, NULL, 10) >> 32;
+}
+
 static int follow_type(struct following *following, struct instar_error *err)
 {
 	const char *owner = following->connection->owner;
@@ -164,6 +170,11 @@ static int follow_type(struct following *following, struct instar_error *err)
 		goto cleanup;
 
 	bool is_ours = PQntuples(holder) && !PQgetisnull(holder, 0, 0);
+	/* It has been followed under its new number already, for another table. */
+	if (is_ours && generation_of(PQgetvalue(holder, 0, 0)) > generation_of(following->source)) {
+		rc = 0;
+		goto cleanup;
+	}
 	if (is_ours && !instar_same(PQgetvalue(holder, 0, 0), following->source) &&
 		move_aside(following, holder, err) < 0)
 		goto cleanup;
