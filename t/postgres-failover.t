@@ -13,7 +13,8 @@ sub log_end ($database) {
 
 sub await_replay ($primary, $standby) {
 	my $end = log_end($primary);
-	return poll_until('the standby has caught up', sub { $standby->value('SELECT pg_last_wal_replay_lsn() >= $1', $end) });
+	return poll_until('the standby has caught up',
+		sub { $standby->value('SELECT pg_last_wal_replay_lsn() >= $1', $end) });
 }
 
 # The copy of a slot is kept only once the original has moved past what the standby could not protect.
@@ -53,7 +54,8 @@ scenario 'a failover to a standby that has everything' => sub ($shop) {
 	my $feed = $shop->add_feed;
 	my ($primary, $standby) = start_on_pair($shop);
 	my $keeps_slots = $primary->server->major_version >= 17;
-	like($shop->command('check')->stdout, $keeps_slots ? qr/synchronized_standby_slots = 'spare'/ : qr/not survive a failover/,
+	like($shop->command('check')->stdout,
+		$keeps_slots ? qr/synchronized_standby_slots = 'spare'/ : qr/not survive a failover/,
 		'check warns that nothing protects the pipeline yet');
 	$shop->replicate(q{INSERT INTO orders VALUES (2, 'jam', 1)});
 	await_replay($primary, $standby);
@@ -70,9 +72,11 @@ scenario 'a failover to a standby that has everything' => sub ($shop) {
 
 	if ($keeps_slots) {
 		$shop->catch_up;
-		is_deeply($feed->summary, [ 'SELECT 1', 'INSERT 2', 'INSERT 100' ], 'each event arrives once, with no copy');
+		is_deeply($feed->summary, [ 'SELECT 1', 'INSERT 2', 'INSERT 100' ],
+			'each event arrives once, with no copy');
 	} else {
-		mentions($shop->rests('halted'), [qw(promoted resync)], 'a server that keeps no slots halts the pipeline');
+		mentions($shop->rests('halted'), [qw(promoted resync)],
+			'a server that keeps no slots halts the pipeline');
 		$shop->go_on('resync');
 	}
 	$standby->run('ALTER TABLE orders ADD note text DEFAULT 1', 'DELETE FROM orders WHERE id = 1');
@@ -96,11 +100,13 @@ scenario 'a failover to a standby that lags' => sub ($shop) {
 	my $misled = Test::Instar::Pipeline->new(source => $standby);
 	$misled->add_target($standby);
 	$misled->service->write_config;
-	like($misled->command('check')->stdout, qr/is a standby.*target.*is a standby/s, 'check refuses it on either side');
+	like($misled->command('check')->stdout, qr/is a standby.*target.*is a standby/s,
+		'check refuses it on either side');
 	$standby->server->stop;
 	$shop->replicate(q{INSERT INTO orders VALUES (2, 'lost', 1)});
 	if ($primary->server->major_version >= 17) {
-		$primary->server->run(q{ALTER SYSTEM SET synchronized_standby_slots = 'spare'}, 'SELECT pg_reload_conf()');
+		$primary->server->run(q{ALTER SYSTEM SET synchronized_standby_slots = 'spare'},
+			'SELECT pg_reload_conf()');
 		ok(holds_soon(sub { ($shop->status->{source}{notice} // '') =~ /standby of slot spare/ }),
 			'status says when the server waits for a standby');
 	}
@@ -159,7 +165,8 @@ scenario 'an invalidated slot, then a dump restored into a new server' => sub ($
 	my $restored = Test::Instar::PostgresServer->new->create_database('source');
 	my $dump = $shop->service->path('dump');
 	Test::Instar::Process->run([ $server->program('pg_dump'), '-Fc', "--file=$dump", $source->url ])->must_succeed;
-	Test::Instar::Process->run([ $server->program('pg_restore'), '--dbname=' . $restored->url, $dump ])->must_succeed;
+	Test::Instar::Process->run([ $server->program('pg_restore'), '--dbname=' . $restored->url, $dump ])
+		->must_succeed;
 	$server->stop;
 	$source = $shop->use_source($restored);
 	$source->run(q{INSERT INTO people (nickname, mood) VALUES ('cy', 'sad')});
@@ -187,7 +194,8 @@ scenario 'an invalidated slot, then a dump restored into a new server' => sub ($
 	$shop->command('quiesce')->must_succeed;
 	is($targets->[0]->value('INSERT INTO people DEFAULT VALUES RETURNING id'), 4, 'and so do sequences');
 	$shop->command('remove')->must_succeed;
-	rows_are($source, q{SELECT relname FROM pg_class WHERE relreplident = 'f'}, [], 'remove knows the former identities');
+	rows_are($source, q{SELECT relname FROM pg_class WHERE relreplident = 'f'}, [],
+		'remove knows the former identities');
 	$source->server->stop;
 };
 

@@ -12,8 +12,8 @@ my $folder = scratch_folder('certificates');
 
 sub certify ($name, @options) {
 	my @request = qw(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2);
-	Test::Instar::Process->run([ @request, '-subj', "/CN=$name", '-keyout', "$name.key", '-out', "$name.crt", @options ],
-		folder => $folder)->must_succeed;
+	push @request, '-subj', "/CN=$name", '-keyout', "$name.key", '-out', "$name.crt", @options;
+	Test::Instar::Process->run(\@request, folder => $folder)->must_succeed;
 	return;
 }
 
@@ -28,7 +28,8 @@ $server->put_file('pg_hba.conf', "hostssl all all 127.0.0.1/32 scram-sha-256\n")
 $server->start(ssl => 'on');
 
 sub url_of ($database, %parameters) {
-	my %all = (hostaddr => '127.0.0.1', sslmode => 'verify-full', sslrootcert => "$folder/authority.crt", %parameters);
+	my %all = (hostaddr => '127.0.0.1', sslmode => 'verify-full', sslrootcert => "$folder/authority.crt",
+		%parameters);
 	my $host = delete $all{host} // 'db.test';
 	return "postgresql://admin\@$host:" . $server->port . '/' . $database->name . '?' . join '&',
 		map { "$_=$all{$_}" } sort keys %all;
@@ -66,7 +67,8 @@ scenario_on $server, 'verify-full and password_file' => sub ($shop) {
 	both_refuse(check_with($shop, sslrootcert => "$folder/none.crt"), qr/none[.]crt.*sslrootcert/s,
 		"and a missing authority's file");
 	both_refuse(check_with($shop, sslmode => 'disable'), qr/pg_hba[.]conf/, 'the server refuses plain text');
-	both_refuse(check_with($shop, password => 'twice'), qr/both "url" and "password_file"/, 'two passwords are one too many');
+	both_refuse(check_with($shop, password => 'twice'), qr/both "url" and "password_file"/,
+		'two passwords are one too many');
 	exits(check_with($shop), 0, 'the right authority and name pass');
 
 	private_file($shop, 'password', 'outdated');
@@ -84,7 +86,8 @@ scenario_on $server, "libpq's own password files" => sub ($shop) {
 	my $env = $shop->service->env;
 	$env->{HOME} = $shop->service->path;
 
-	both_refuse(check_with($shop), qr/no password supplied.*password_file/s, 'with no password, the ways are named');
+	both_refuse(check_with($shop), qr/no password supplied.*password_file/s,
+		'with no password, the ways are named');
 	exits(check_with($shop, passfile => private_file($shop, 'passwords', $line)), 0, 'passfile in the URL');
 	$env->{PGPASSFILE} = $shop->service->path('passwords');
 	exits(check_with($shop), 0, 'PGPASSFILE');

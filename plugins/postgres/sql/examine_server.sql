@@ -9,7 +9,8 @@ with slots as (
 		(select string_agg(slot_name, ', ') from slots where slot_type = 'physical') as slots
 )
 select 'problem', format('No replication slot is free: max_replication_slots is %s.', setting),
-	format('Drop a slot, or run ALTER SYSTEM SET max_replication_slots = %s and restart the server.', setting::integer + 4)
+	format('Drop a slot, or run ALTER SYSTEM SET max_replication_slots = %s and restart the server.',
+		setting::integer + 4)
 from current_setting('max_replication_slots') setting
 where (select count(*) from slots where slot_name <> $1) >= setting::integer
 
@@ -25,7 +26,8 @@ select 'warning', format('Slot %s is inactive, and holds %s of WAL.', slot_name,
 from slots where not active and held is not null
 
 union all
-select 'warning', format('idle_replication_slot_timeout is %s: a pipeline that is stopped for longer loses its slot.', setting),
+select 'warning', format('idle_replication_slot_timeout is %s: a pipeline that is stopped for longer loses its slot.',
+	setting),
 	'Raise it, or be ready to run "instar resync".'
 from current_setting('idle_replication_slot_timeout', true) setting where setting <> '0'
 
@@ -41,7 +43,8 @@ select 'warning', 'synchronized_standby_slots is empty, so instar may get ahead 
 from standbys where are_there and awaited = ''
 
 union all
-select 'warning', format('Creating the slot will wait for %s, which has been open since %s.', name, date_trunc('second', since)),
+select 'warning', format('Creating the slot will wait for %s, which has been open since %s.', name,
+	date_trunc('second', since)),
 	'End it, or let it finish.'
 from (
 	select 'the transaction of process ' || pid, xact_start from pg_stat_activity where backend_xid is not null

@@ -7,13 +7,15 @@ select 'problem', 'Transactions are read-only by default.',
 where current_setting('default_transaction_read_only')::boolean
 
 union all
-select 'problem', 'There is no schema public, where instar keeps its checkpoint.', format('CREATE SCHEMA public AUTHORIZATION %I;', current_user)
+select 'problem', 'There is no schema public, where instar keeps its checkpoint.',
+	format('CREATE SCHEMA public AUTHORIZATION %I;', current_user)
 where to_regnamespace('public') is null
 
 union all
 select 'problem', format('Role %I may not create tables in schema public.', current_user),
 	format('GRANT USAGE, CREATE ON SCHEMA public TO %I;', current_user)
-from pg_namespace where nspname = 'public' and not (has_schema_privilege(oid, 'create') and has_schema_privilege(oid, 'usage'))
+from pg_namespace where nspname = 'public' and not (has_schema_privilege(oid, 'create')
+	and has_schema_privilege(oid, 'usage'))
 
 union all
 select 'warning', format('Role %I may not create schemas, which tables outside public need.', current_user),
@@ -21,7 +23,8 @@ select 'warning', format('Role %I may not create schemas, which tables outside p
 where not has_database_privilege(current_database(), 'create')
 
 union all
-select 'warning', format('Role %I may not create temporary tables, which "instar verify" and some copies need.', current_user),
+select 'warning', format('Role %I may not create temporary tables, which "instar verify" and some copies need.',
+	current_user),
 	format('GRANT TEMPORARY ON DATABASE %I TO %I;', current_database(), current_user)
 where not has_database_privilege(current_database(), 'temporary')
 

@@ -4,9 +4,11 @@
 create or replace function _instar.others_need_full(former _instar.identities) returns boolean language sql stable as $$
 	select exists (
 		select from pg_publication_tables t join pg_publication p using (pubname)
-			join pg_namespace n on n.nspname = t.schemaname join pg_class c on c.relnamespace = n.oid and c.relname = t.tablename
+			join pg_namespace n on n.nspname = t.schemaname join pg_class c on c.relnamespace = n.oid
+				and c.relname = t.tablename
 		where pubname <> 'instar_changes' and (p.pubupdate or p.pubdelete)
-			and c.oid in (select former.relation union select relid from pg_partition_ancestors(former.relation)))
+			and c.oid in (select former.relation union select relid
+				from pg_partition_ancestors(former.relation)))
 	and not exists (
 		select from pg_index where indrelid = former.relation and indimmediate and case former.identity
 			when 'i' then indexrelid = former.index when 'n' then false else indisprimary end)
@@ -38,7 +40,8 @@ begin
 		if _instar.is_published(rel) and (_instar.lacks_identity(c) or not _instar.is_watched()) then
 			return true;
 		end if;
-		statement := format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', rel::regclass, _instar.identity_clause(former));
+		statement := format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', rel::regclass,
+			_instar.identity_clause(former));
 		if _instar.others_need_full(former) then
 			raise warning 'Table % keeps REPLICA IDENTITY FULL: another publication has it, so its UPDATEs would fail.',
 				rel::regclass using hint = format('Once it is in none: %s;', statement);
@@ -52,7 +55,8 @@ begin
 exception when lock_not_available or deadlock_detected then
 	return false;
 when insufficient_privilege or wrong_object_type or feature_not_supported or undefined_table then
-	raise warning 'Table % is left as it is: %.', rel::regclass, sqlerrm using hint = format('Have its owner run: %s;', statement);
+	raise warning 'Table % is left as it is: %.', rel::regclass, sqlerrm
+		using hint = format('Have its owner run: %s;', statement);
 	return true;
 end $$;
 
@@ -134,6 +138,7 @@ begin
 		return;
 	end loop;
 	perform pg_catalog.pg_advisory_unlock(pg_catalog.hashtext('_instar.tidy'));
-	raise 'open transactions hold locks on %', coalesce(nullif(pg_catalog.array_to_string(locked::regclass[], ', '), ''), 'schema _instar')
+	raise 'open transactions hold locks on %',
+		coalesce(nullif(pg_catalog.array_to_string(locked::regclass[], ', '), ''), 'schema _instar')
 		using errcode = 'lock_not_available', hint = 'Try again when they have ended: what is done stays done.';
 end $$;

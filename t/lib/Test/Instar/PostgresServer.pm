@@ -71,7 +71,8 @@ sub start ($self, %settings) {
 	$self->{process} = $process;
 	poll_until('PostgreSQL accepts connections', sub {
 		croak 'PostgreSQL did not start: ' . $process->output if $process->has_exited;
-		return read_file("$self->{folder}/data/postmaster.pid") =~ /\A${\ $process->pid}\n.*^(?:ready|standby)/ms;
+		return read_file("$self->{folder}/data/postmaster.pid") =~
+			/\A${\ $process->pid}\n.*^(?:ready|standby)/ms;
 	});
 	return;
 }
