@@ -15,6 +15,7 @@ enum modifier_use {
 };
 
 enum {
+	PADDED_CHARACTER_OID = 1042,
 	VARLENA_HEADER = 4,
 	MICROSECOND_DIGITS = 6,
 	LONGEST_VARCHAR = 10485760,
@@ -37,7 +38,7 @@ static const struct builtin {
 	{ 26, "oid", INSTAR_INT, 33, NO_MODIFIER },
 	{ 25, "text", INSTAR_TEXT, 0, NO_MODIFIER },
 	{ 1043, "character varying", INSTAR_TEXT, 0, LENGTH_WITH_HEADER },
-	{ 1042, "character", INSTAR_TEXT, 0, LENGTH_WITH_HEADER },
+	{ PADDED_CHARACTER_OID, "character", INSTAR_TEXT, 0, LENGTH_WITH_HEADER },
 	{ 114, "json", INSTAR_JSON, 0, NO_MODIFIER },
 	{ 3802, "jsonb", INSTAR_JSON, 0, NO_MODIFIER },
 	{ 700, "real", INSTAR_FLOAT, 32, NO_MODIFIER },
@@ -78,6 +79,7 @@ void pg_type_classify(uint32_t oid, int32_t modifier, struct instar_type *type)
 			continue;
 		type->kind = builtins[i].kind;
 		type->size = builtins[i].size;
+		type->is_padded = oid == PADDED_CHARACTER_OID;
 		apply_modifier(builtins[i].modifier, modifier, type);
 	}
 }

@@ -126,7 +126,7 @@ static int examine_tables(struct examination *examination, struct instar_error *
 	int rc = pg_query_findings(examination->control, (const char *)tables_query,
 		PG_PARAMETERS(setup_patterns(&arena, &options->tables, "{%}"),
 			setup_patterns(&arena, &options->exclude, "{}"), options->whole_rows ? "t" : "f",
-			will_be_watched(&examination->found) ? "t" : "f"),
+			will_be_watched(&examination->found) ? "t" : "f", options->old_rows ? "t" : "f"),
 		examination->findings, err);
 
 	instar_arena_free(&arena);

@@ -153,9 +153,10 @@ static int enrol(
 	const struct instar_source *source, const struct instar_source_options *options, struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
-	PGresult *result = pg_query(source->control, "SELECT _instar.enrol($1, $2, $3, $4)",
+	PGresult *result = pg_query(source->control, "SELECT _instar.enrol($1, $2, $3, $4, $5)",
 		PG_PARAMETERS(source->slot, setup_patterns(&arena, &options->tables, "{%}"),
-			setup_patterns(&arena, &options->exclude, "{}"), options->whole_rows ? "t" : "f"),
+			setup_patterns(&arena, &options->exclude, "{}"), options->whole_rows ? "t" : "f",
+			options->old_rows ? "t" : "f"),
 		err);
 	int rc = result ? 0 : -1;
 

@@ -5,11 +5,11 @@ begin
 	return (select count(*) = 3 from pg_event_trigger where evtname like '\_instar\_%' and evtenabled = 'A');
 end $$;
 
--- Whether pipelines want the table's rows: NULL if none does, else whether one wants them whole.
+-- Whether pipelines want the table's rows: NULL if none does, else whether one needs its old rows for them.
 create or replace function _instar.demand(rel oid) returns boolean language plpgsql stable as $$
 begin
 	return (
-		select bool_or(p.whole_rows)
+		select bool_or(p.old_rows or (p.whole_rows and (select reltoastrelid <> 0 from pg_class where oid = rel)))
 		from _instar.pipelines p, pg_class c join pg_namespace n on n.oid = c.relnamespace
 		where c.oid = coalesce(pg_partition_root(rel), rel) and n.nspname || '.' || c.relname like any (p.tables)
 			and not n.nspname || '.' || c.relname like any (p.exclude)
@@ -46,7 +46,7 @@ begin
 		return true;
 	end if;
 	-- With no triggers, nothing could step in when the key is dropped. A generated column is computed from the row.
-	return demand is not null and (not _instar.is_watched() or (demand and c.reltoastrelid <> 0)
+	return demand is not null and (not _instar.is_watched() or demand
 		or exists (select from pg_attribute where attrelid = c.oid and attgenerated <> '' and not attisdropped))
 		and not _instar.refuses_full(c.oid);
 end $$;

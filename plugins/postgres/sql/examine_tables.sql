@@ -1,5 +1,6 @@
 -- What a source's tables lack and will be given, as kind, text and fix. It foretells arrange.sql, which may not be
--- installed yet. $1 and $2 are the patterns, $3 says whether whole rows are needed, $4 whether there will be triggers.
+-- installed yet. $1 and $2 are the patterns, $3 says whether whole rows are needed, $4 whether there will be triggers,
+-- $5 whether old rows are needed.
 with tables as (
 	select c.*, c.oid::regclass as name, r.oid = c.oid as is_root, r.relpersistence = 'p' as has_logged_root,
 		n.nspname || '.' || r.relname as root_name,
@@ -35,6 +36,7 @@ with tables as (
 				|| case when is_followed then '' else ', though it is not followed' end
 		when not is_followed or not takes_full then null
 		when not $4::boolean then 'no trigger would see its key being dropped'
+		when $5::boolean then 'a target has "where"'
 		when $3::boolean and reltoastrelid <> 0 then 'a target needs whole rows'
 		when generated <> '{}' then 'it has a generated column'
 		end as reason

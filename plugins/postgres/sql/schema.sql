@@ -48,7 +48,8 @@ create table if not exists _instar.pipelines (
 	slot text primary key,
 	tables text[] not null,
 	exclude text[] not null,
-	whole_rows boolean not null
+	whole_rows boolean not null,
+	old_rows boolean not null
 );
 
 create or replace function _instar.format() returns integer language sql as 'select 1';
@@ -61,11 +62,11 @@ begin
 	delete from _instar.log where ctid = said;
 end $$;
 
-create or replace function _instar.enrol(slot text, tables text[], exclude text[], whole_rows boolean) returns void
-language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+create or replace function _instar.enrol(slot text, tables text[], exclude text[], whole_rows boolean, old_rows boolean)
+returns void language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
 	delete from _instar.pipelines p where p.slot = enrol.slot;
-	insert into _instar.pipelines values (slot, tables, exclude, whole_rows);
+	insert into _instar.pipelines values (slot, tables, exclude, whole_rows, old_rows);
 end $$;
 
 create or replace function _instar.mark(nonce text) returns void

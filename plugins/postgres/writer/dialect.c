@@ -118,7 +118,7 @@ static int before_plan(
 		return -1;
 	if (!plan->source || !plan->source->definitions || !instar_same(plan->source->engine, POSTGRES_ENGINE))
 		return 0;
-	return user_types_follow(connection, plan->source->definitions, err);
+	return user_types_follow(connection, plan->source, err);
 }
 
 static int after_plan(

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char create_registry[] =
 	"DO $$ BEGIN IF to_regclass('public._instar_types') IS NULL THEN"
@@ -198,12 +199,53 @@ cleanup:
 	return rc;
 }
 
-int user_types_follow(struct instar_sql_connection *connection, const char *definitions, struct instar_error *err)
+/* Whether it is in the type of a column that is omitted, or of one that is not; or in one of `users`. */
+static bool is_named(const struct instar_table *source, bool omitted, const json_t *users, const char *name)
+{
+	for (size_t i = 0; i < source->column_count; i++) {
+		if (source->columns[i].omitted == omitted && strstr(source->columns[i].type.native, name))
+			return true;
+	}
+	for (size_t i = 0; i < json_array_size(users); i++) {
+		const char *user = json_string_value(json_array_get(users, i));
+
+		if (user && strstr(user, name))
+			return true;
+	}
+	return false;
+}
+
+/* The labels of a type that only omitted columns use are as private as their values. Each type follows its parts. */
+static void drop_private_types(const struct instar_table *source, json_t *types)
+{
+	json_t *of_private = json_array();
+	json_t *of_public = json_array();
+
+	for (size_t i = json_array_size(types); i-- > 0;) {
+		const json_t *type = json_array_get(types, i);
+		const json_t *parts = json_object_get(type, "parts");
+		const char *name = instar_json_text(type, "name");
+		bool is_private = is_named(source, true, of_private, name) && !is_named(source, false, of_public, name);
+		json_t *used = is_private ? of_private : of_public;
+
+		json_array_append(used, json_object_get(type, "over"));
+		for (size_t j = 0; j < json_array_size(parts); j++)
+			json_array_append(used, json_object_get(json_array_get(parts, j), "type"));
+		if (is_private)
+			json_array_remove(types, i);
+	}
+	json_decref(of_private);
+	json_decref(of_public);
+}
+
+int user_types_follow(
+	struct instar_sql_connection *connection, const struct instar_table *source, struct instar_error *err)
 {
 	struct following following = { .connection = connection };
-	json_t *types = instar_json_parse(definitions);
+	json_t *types = instar_json_parse(source->definitions);
 	int rc = pg_execute(connection->server, create_registry, err);
 
+	drop_private_types(source, types);
 	for (size_t i = 0; rc == 0 && i < json_array_size(types); i++) {
 		following.type = json_array_get(types, i);
 		uint64_t generation = instar_json_id(following.type, "generation");

@@ -37,7 +37,8 @@ int sequences_raise(struct instar_target *target, const char *counters, const st
 int sequences_release(PGconn *server, const struct instar_plan *plan, struct instar_error *err);
 
 /* user_types.c */
-int user_types_follow(struct instar_sql_connection *connection, const char *definitions, struct instar_error *err);
+int user_types_follow(
+	struct instar_sql_connection *connection, const struct instar_table *source, struct instar_error *err);
 int user_types_collect(struct instar_sql_connection *connection, struct instar_error *err);
 
 /* type_ddl.c: each appends statements for one of the source's type definitions */
