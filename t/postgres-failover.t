@@ -18,11 +18,10 @@ sub await_replay ($primary, $standby) {
 }
 
 # The copy of a slot is kept only once the original has moved past what the standby could not protect.
-sub copy_slots ($shop, $primary, $standby) {
+sub copy_slots ($primary, $standby) {
 	return await_replay($primary, $standby) if $primary->server->major_version < 17;
 	return poll_until('the standby has the slot', sub {
 		$primary->run('SELECT pg_log_standby_snapshot()');
-		$shop->catch_up;
 		await_replay($primary, $standby);
 		return $standby->value('SELECT bool_and(synced AND NOT temporary) FROM pg_replication_slots');
 	});
@@ -34,11 +33,11 @@ sub start_on_pair ($shop) {
 	$primary->run($ORDERS, q{INSERT INTO orders VALUES (1, 'tea', 2)});
 	my $standby = Test::Instar::PostgresDatabase->new($primary->server->new_standby('spare'), $primary->name);
 	$shop->start(url => $primary->url =~ s/@/'@127.0.0.1:' . $standby->server->port . ','/er);
-	copy_slots($shop, $primary, $standby);
+	copy_slots($primary, $standby);
 	return ($primary, $standby);
 }
 
-sub promote ($shop, $standby) {
+sub promote ($standby) {
 	$standby->run('SELECT pg_promote()');
 	return $standby->run(q{INSERT INTO orders VALUES (100, 'new', 1)});
 }
@@ -68,7 +67,7 @@ scenario 'a failover to a standby that has everything' => sub ($shop) {
 		sub { $primary->value('SELECT bool_or(confirmed_flush_lsn >= $1) FROM pg_replication_slots', $end) });
 	$primary->server->crash;
 	$standby->server->start;
-	promote($shop, $standby);
+	promote($standby);
 
 	if ($keeps_slots) {
 		$shop->catch_up;
@@ -113,7 +112,7 @@ scenario 'a failover to a standby that lags' => sub ($shop) {
 	$shop->service->stop;
 	$primary->server->crash;
 	$standby->server->start;
-	promote($shop, $standby);
+	promote($standby);
 
 	# The new log grows past the place that the journal has reached.
 	$standby->run('SELECT pg_switch_wal()', q{INSERT INTO orders VALUES (101, 'new', 1)});
@@ -215,7 +214,7 @@ scenario 'an omitted column that may have been renamed in the gap' => sub ($shop
 	mentions($shop->rests('halted'), [qw(publication resync)], 'a publication that was gone for a while halts');
 	$shop->command('resync');
 	ok(holds_soon(sub { ($shop->status->{reason} // '') =~ /omitted column "item"/ }), 'resync halts in doubt');
-	$shop->restart(omit => ['orders.product']);
+	$shop->restart(omit => ['orders.product*']);
 	unlike($feed->text, qr/tea/, 'the values stay behind');
 };
 

@@ -157,8 +157,8 @@ static int check_omitted(
 		instar_fail(err, INSTAR_HALT,
 			"the omitted column \"%s\" of table %s.%s is gone, and it or its table may have been renamed",
 			column->name, known->namespace, known->name);
-		return instar_hint(
-			err, "In \"omit\", replace it with its new name, or take it out. Then reload and resume.");
+		return instar_hint(err,
+			"In \"omit\", replace it with its new name and a *, or take it out. Then reload and resume.");
 	}
 	return 0;
 }
