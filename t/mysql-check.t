@@ -1,5 +1,5 @@
 #!/usr/bin/perl
-# mysql-check.t - `instar check` and `instar remove` on MariaDB and MySQL
+# mysql-check.t - `instar check`, `status` and `remove` on MariaDB and MySQL
 use v5.36;
 use lib 't/lib';
 use Test::More;
@@ -74,11 +74,32 @@ on_each_mysql sub ($server) {
 		ok(!-e $shop->service->path('state/shop'), 'the state is gone');
 		rows_are($replica, 'SELECT quantity FROM orders', [4], 'and the target keeps its rows');
 
-		$shop->configure_source(exclude => ['none']);
+		$shop->configure_source(bare_user($source, 'picky')->settings, tables => ['orders']);
+		my $script = check($shop, '--sql')->stdout;
+		like($script, qr/GRANT SELECT ON `$own`.`orders`/, 'for a table that is named, a grant on it will do');
+		unlike($script, qr/GRANT SELECT ON `$own`.\*/, 'and no more is asked for');
+
+		$shop->configure_source($source->settings, tables => ['*'], exclude => ['none']);
 		$source->run('SET GLOBAL read_only = ON');
 		mentions(check($shop)->stdout, [ 'MERGE', "$own.tmp_merged", 'read-only' ],
 			'a table that cannot be followed and a read-only target are problems');
 		$source->run('SET GLOBAL read_only = OFF');
+	};
+
+	return if !$server->is_mariadb;
+	scenario_on $server, 'what status knows of the source' => sub ($shop) {
+		my $source = $shop->source;
+		my $local = $shop->add_sqlite('local');
+		$source->run('CREATE TABLE ledger (entry int)', 'BEGIN', 'INSERT INTO ledger VALUES (1)');
+		$shop->service->start;
+		my $is_explained = sub {
+			return grep { ($_->{waiting} // '') =~ /read lock/ } ($shop->status->{source}{copies} // [])->@*;
+		};
+		ok(holds_soon($is_explained), 'it says why a copy waits');
+		$source->run('COMMIT');
+		$shop->catch_up;
+		is_replica($source, $local, 'which goes on once the lock is free');
+		ok(holds_soon(sub { ($shop->status->{source}{log_held_bytes} // -1) == 0 }), 'no log is then unread');
 	};
 };
 

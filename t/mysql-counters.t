@@ -26,7 +26,7 @@ on_each_mysql sub ($server) {
 			CREATE TABLE huge (id bigint unsigned AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT = 18000000000000000000;
 			CREATE TABLE `second` (kind int DEFAULT 0, id int AUTO_INCREMENT, PRIMARY KEY (kind, id)) ENGINE = MyISAM;
 			CREATE TABLE side (code int DEFAULT 0 PRIMARY KEY, id int AUTO_INCREMENT, KEY by_id (id));
-			INSERT INTO people VALUES (0, 0), (1, 10);
+			INSERT INTO people VALUES (-1, -10), (0, 0), (1, 10);
 			INSERT INTO `second` VALUES (1, 5);
 			INSERT INTO side VALUES (1, 7);
 			SELECT auto_increment FROM information_schema.tables WHERE table_schema = database();
@@ -62,6 +62,9 @@ on_each_mysql sub ($server) {
 		exits($shop->command('quiesce'), 0, 'a later quiesce succeeds');
 		is(next_number($replica, 'side', 'later'), next_number($source, 'side', 'later'),
 			'and moves the counter to the column that has it now');
+		$shop->go_on('resume');
+		$shop->replicate('ALTER TABLE side MODIFY later int NOT NULL, DROP INDEX later');
+		is_replica($source, $replica, 'which can lose its index in turn');
 	};
 
 	return if !$server->is_mariadb;

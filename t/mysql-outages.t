@@ -112,6 +112,28 @@ sub test_failover ($engine) {
 	return;
 }
 
+sub test_restore ($engine) {
+	scenario_on sub { Test::Instar::MysqlServer->new($engine) }, 'a server restored from a backup' => sub ($shop) {
+		my ($source, $server) = ($shop->source, $shop->source->server);
+		$source->run($LEDGER);
+		my $local = $shop->add_sqlite('local');
+		$server->back_up;
+		$shop->start;
+		$shop->replicate(entries(2));
+		$shop->service->stop;
+
+		# Its log then grows past the pipeline's place, in a file of the same name, with the same GTIDs.
+		$server->restore;
+		$source->run(entries(3 .. 6));
+		$shop->service->start;
+		mentions($shop->rests('halted'), [qw(backup resync)], 'it halts, and names the way out');
+		rows_are($local, 'SELECT entry FROM ledger', [ 1, 2, -2 ], 'it does not skip ahead');
+		$shop->go_on('resync');
+		is_replica($source, $local, 'resync gives the target what the source has now');
+	};
+	return;
+}
+
 sub purge_unread_log ($source) {
 	$source->run(entries(2), 'FLUSH BINARY LOGS');
 
@@ -191,6 +213,7 @@ sub test_halts ($server) {
 on_each_mysql sub ($server) {
 	test_crashes($server);
 	test_failover($server->engine);
+	test_restore($server->engine) if $server->is_mariadb;
 	test_halts($server);
 };
 

@@ -113,5 +113,8 @@ int login_resolve(
 		return -1;
 	if (!option_file && !login->password && take_own_file(arena, login, err) < 0)
 		return -1;
+	/* The library would take one from the environment. */
+	if (!login->port)
+		login->port = DEFAULT_PORT;
 	return settle_tls(login, err);
 }

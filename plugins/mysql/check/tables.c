@@ -37,11 +37,13 @@ static int explain(struct tour *tour, struct table_name name, struct instar_erro
 	unsigned int code = mysql_errno(checkup->server->mysql);
 	const char *shown = instar_arena_printf(
 		&checkup->arena, "%s%s%s", name.database, name.name ? "." : "", name.name ? name.name : "");
+	bool is_missing = !name.name && code == ER_BAD_DB_ERROR;
 
-	if (server_has_refused(checkup->server))
-		ask_for_select(tour, name);
-	else if (!name.name && instar_same(name.database, checkup->server->database) && code == ER_BAD_DB_ERROR)
+	/* MySQL tells anyone that a database is missing, but not in answer to the reader's question. */
+	if (is_missing && instar_same(name.database, checkup->server->database))
 		checkup_add(checkup, INSTAR_FINDING_PROBLEM, "Correct \"url\".", "There is no database %s.", shown);
+	else if (server_has_refused(checkup->server) || (is_missing && !grants_allow(&checkup->grants, "SELECT", name)))
+		ask_for_select(tour, name);
 	else if (code == ER_NO_SUCH_TABLE || code == ER_BAD_DB_ERROR)
 		checkup_add(checkup, INSTAR_FINDING_WARNING, NULL, "There is no %s yet.", shown);
 	else if (code == ER_LOCK_WAIT_TIMEOUT)
@@ -122,6 +124,16 @@ static bool has_wildcard_for(const struct checkup *checkup, const char *database
 	return !patterns->count;
 }
 
+static bool has_selected_in(const struct tour *tour, const char *database)
+{
+	for (size_t i = 0; i < tour->tables.count; i++) {
+		if (instar_same(tour->tables.names[i].database, database) &&
+			check_selects(tour->checkup, tour->tables.names[i]))
+			return true;
+	}
+	return false;
+}
+
 /* Then the grants are table by table, and may be meant so. */
 static bool sees_only_readable(const struct checkup *checkup, const char *database, const struct server_rows *tables)
 {
@@ -138,6 +150,8 @@ static int visit_database(struct tour *tour, struct table_name database, struct 
 {
 	struct checkup *checkup = tour->checkup;
 	struct instar_arena *arena = &checkup->arena;
+	bool has_wildcard = has_wildcard_for(checkup, database.database);
+	bool is_by_name = !has_wildcard && has_selected_in(tour, database.database); /* grants on those will do */
 	struct server_rows rows;
 
 	if (!requirements_filter_passes(&checkup->log_status, database.database))
@@ -146,8 +160,8 @@ static int visit_database(struct tour *tour, struct table_name database, struct 
 	if (server_query(checkup->server,
 		    instar_arena_printf(arena, "SHOW TABLES FROM %s", server_name(arena, NULL, database.database)),
 		    arena, &rows, err) < 0)
-		return explain(tour, database, err);
-	if (has_wildcard_for(checkup, database.database) && !grants_allow(&checkup->grants, "SELECT", database)) {
+		return is_by_name && server_has_refused(checkup->server) ? 0 : explain(tour, database, err);
+	if (has_wildcard && !grants_allow(&checkup->grants, "SELECT", database)) {
 		if (!sees_only_readable(checkup, database.database, &rows))
 			ask_for_select(tour, database);
 		else
@@ -197,18 +211,15 @@ static void ask_for_locks(struct tour *tour, struct table_name database)
 {
 	struct checkup *checkup = tour->checkup;
 	bool is_needed = checkup->locks_every_chunk || name_list_has(&tour->granted, database);
-	bool has_tables = false;
 	const struct schema_table *table;
 
 	for (size_t i = 0; (table = schema_table_at(tour->schema, i)); i++) {
-		if (!instar_same(table->database, database.database) ||
-			!check_selects(checkup, (struct table_name){ table->database, table->name }))
-			continue;
-		has_tables = true;
-		is_needed |= !table->key.count || check_is_cascaded(table);
+		if (instar_same(table->database, database.database) &&
+			check_selects(checkup, (struct table_name){ table->database, table->name }))
+			is_needed |= !table->key.count || check_is_cascaded(table);
 	}
 	if (!grants_allow(&checkup->grants, "LOCK TABLES", database) &&
-		(has_tables || has_wildcard_for(checkup, database.database)))
+		(has_selected_in(tour, database.database) || has_wildcard_for(checkup, database.database)))
 		checkup_add(checkup, is_needed ? INSTAR_FINDING_PROBLEM : INSTAR_FINDING_WARNING,
 			checkup_grant(checkup, "LOCK TABLES", database),
 			"The user may not lock the tables of database %s, as some copies must for a moment.",

@@ -16,7 +16,7 @@ static const struct schema_table *need(struct edit *edit, struct table_name name
 	if (table || may_lack || !is_followed(edit, name))
 		return table;
 	if (name.name)
-		edit_fail(edit, "there is no table %s.%s", name.database, name.name);
+		edit_fail(edit, "there is no table %s.%s, or none that instar may read", name.database, name.name);
 	else
 		edit_fail(edit, "there is no database \"%s\"", name.database);
 	return NULL;

@@ -66,24 +66,23 @@ static int find_counting(struct server *server, struct instar_arena *arena, cons
 	return 0;
 }
 
-/* Appends what gives the column an index that starts with it, if it has none. */
-static int put_index(struct handover *handover, const char *table, const char *column, struct instar_buffer *sql,
-	struct instar_error *err)
+/* The clauses that give the column an index which starts with it. Unless `anyway`, NULL if it has one. */
+static int plan_index(struct server *server, struct instar_arena *arena, const char *table, const char *column,
+	bool anyway, const char **clauses, struct instar_error *err)
 {
-	struct instar_arena *arena = &handover->arena;
 	struct server_rows rows;
 	bool is_taken = false;
 
-	if (server_query(&handover->connection->server, instar_arena_printf(arena, "SHOW INDEX FROM %s", table), arena,
-		    &rows, err) < 0)
+	*clauses = NULL;
+	if (server_query(server, instar_arena_printf(arena, "SHOW INDEX FROM %s", table), arena, &rows, err) < 0)
 		return -1;
 	for (size_t i = 0; i < rows.row_count; i++) {
-		if (server_number(&rows, i, INDEX_POSITION) == 1 &&
+		if (!anyway && server_number(&rows, i, INDEX_POSITION) == 1 &&
 			instar_same(server_cell(&rows, i, INDEX_COLUMN), column))
 			return 0;
 		is_taken |= instar_same(server_cell(&rows, i, INDEX_NAME), COUNTER_INDEX);
 	}
-	instar_buffer_printf(sql, "%sADD INDEX " COUNTER_INDEX " (%s), ",
+	*clauses = instar_arena_printf(arena, "%sADD INDEX " COUNTER_INDEX " (%s)",
 		is_taken ? "DROP INDEX " COUNTER_INDEX ", " : "", server_name(arena, NULL, column));
 	return 0;
 }
@@ -102,7 +101,13 @@ static int put_conversion(struct handover *handover, const struct counted *table
 	const struct instar_target_column *column, struct instar_buffer *sql, struct instar_error *err)
 {
 	const struct instar_target_column *former = column_called(table->described, table->counting);
+	const char *index;
 
+	if (plan_index(&handover->connection->server, &handover->arena, table->name, column->name, false, &index, err) <
+		0)
+		return -1;
+	if (index)
+		instar_buffer_printf(sql, "%s, ", index);
 	if (former) {
 		instar_buffer_put(sql, "MODIFY ");
 		statement_put_column(sql, former);
@@ -111,7 +116,7 @@ static int put_conversion(struct handover *handover, const struct counted *table
 	instar_buffer_put(sql, "MODIFY ");
 	statement_put_column(sql, column);
 	instar_buffer_put(sql, " AUTO_INCREMENT, ");
-	return put_index(handover, table->name, column->name, sql, err);
+	return 0;
 }
 
 static int read_counter(
@@ -227,17 +232,17 @@ int counters_add_index(struct instar_sql_connection *connection, const char *sta
 	struct instar_arena arena = { 0 };
 	const struct language language = { .mariadb = server->flavor.mariadb, .version = server->flavor.version };
 	const struct syntax *syntax = syntax_parse(&arena, &language, statement, strlen(statement));
-	const char *column = NULL;
+	const char *column;
+	const char *clauses;
 	int rc = -1;
 
 	if (syntax->verb == VERB_ALTER_TABLE) {
 		const char *table = server_name(&arena, syntax->names[0].database, syntax->names[0].name);
 
-		if (find_counting(server, &arena, table, &column, err) == 0 && column)
-			rc = server_execute(server,
-				instar_arena_printf(&arena, "CREATE INDEX " COUNTER_INDEX " ON %s (%s)", table,
-					server_name(&arena, NULL, column)),
-				err);
+		if (find_counting(server, &arena, table, &column, err) == 0 && column &&
+			plan_index(server, &arena, table, column, true, &clauses, err) == 0)
+			rc = server_execute(
+				server, instar_arena_printf(&arena, "ALTER TABLE %s %s", table, clauses), err);
 	}
 	instar_arena_free(&arena);
 	return rc;

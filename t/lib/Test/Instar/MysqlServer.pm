@@ -161,6 +161,25 @@ sub crash ($self) {
 	return;
 }
 
+# A copy of the data folder, with the binlog, taken while the server is down.
+sub back_up ($self) {
+	$self->stop;
+	Test::Instar::Process->run([ qw(cp -R --sparse=always), map { "$self->{folder}/$_" } qw(data backup) ])
+		->must_succeed;
+	$self->start;
+	$self->{backed_up_at} = time;
+	return;
+}
+
+# A binlog file is told from another of its name by the second in which it was begun.
+sub restore ($self) {
+	$self->crash;
+	remove_tree("$self->{folder}/data");
+	rename "$self->{folder}/backup", "$self->{folder}/data";
+	poll_until('the next second', sub { time > $self->{backed_up_at} });
+	return $self->start;
+}
+
 sub is_mariadb ($self) {
 	return $self->engine eq 'mariadb';
 }
