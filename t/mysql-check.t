@@ -22,7 +22,8 @@ on_each_mysql sub ($server) {
 		$source->run(<<~"SQL");
 			CREATE DATABASE other_side;
 			CREATE TABLE other_side.parent (id int PRIMARY KEY);
-			CREATE TABLE child (id int PRIMARY KEY, FOREIGN KEY (id) REFERENCES other_side.parent (id) ON DELETE CASCADE);
+			CREATE TABLE child (id int PRIMARY KEY,
+				FOREIGN KEY (id) REFERENCES other_side.parent (id) ON DELETE CASCADE);
 			CREATE TABLE `no\nkey` (mood enum('what?'));
 			CREATE TABLE tmp_merged (a int) ENGINE = MERGE;
 			SET GLOBAL binlog_format = 'MIXED', GLOBAL binlog_expire_logs_seconds = 7200;
@@ -55,7 +56,7 @@ on_each_mysql sub ($server) {
 
 		$source->run(check($shop, '--sql')->must_succeed->stdout =~ s/^--.*\n//gmr);
 		$source->run('GRANT ALL ON `db%`.* TO writer');
-		mentions(check($shop)->stdout, ['GRANT UPDATE'], 'it knows that a grant on the database hides one on a pattern');
+		mentions(check($shop)->stdout, ['GRANT UPDATE'], 'a grant on the database hides one on a pattern');
 		$source->run("REVOKE ALL ON $target.* FROM writer", 'REVOKE ALL ON `db%`.* FROM writer');
 		$source->run('CREATE ROLE filler', 'GRANT ALL ON `db_`.* TO filler', 'GRANT filler TO writer',
 			'SET DEFAULT ROLE filler ' . ($server->is_mariadb ? 'FOR' : 'TO') . ' writer');

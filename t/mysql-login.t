@@ -11,8 +11,8 @@ my $folder = scratch_folder('certificates');
 
 sub certify ($name, @options) {
 	my @request = qw(openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2);
-	Test::Instar::Process->run([ @request, '-subj', "/CN=$name", '-keyout', "$name.key", '-out', "$name.crt", @options ],
-		folder => $folder)->must_succeed;
+	my @names = ('-subj', "/CN=$name", '-keyout', "$name.key", '-out', "$name.crt");
+	Test::Instar::Process->run([ @request, @names, @options ], folder => $folder)->must_succeed;
 	return;
 }
 
@@ -75,8 +75,9 @@ sub test_option_files ($shop, $password) {
 		"\r\n";
 	my $url = url_of($source, 'localhost');
 	my $address = "host=localhost\nport=" . $source->server->port;
+	my $whole = private_file($shop, 'whole.cnf', "$options$address");
 
-	exits(check($shop, url => 'mysql:///' . $source->name, option_file => private_file($shop, 'a.cnf', "$options$address")),
+	exits(check($shop, url => 'mysql:///' . $source->name, option_file => $whole),
 		0, 'a named option file gives what the URL lacks');
 	exits(check($shop, url => $url, option_file => private_file($shop, 'a.cnf', "${options}port=1")),
 		0, 'and nothing that it has');
@@ -106,7 +107,8 @@ for my $engine (grep { ($ENV{ENGINE} // $_) eq $_ } Test::Instar::MysqlServer->e
 		$source->run(
 			"CREATE USER careful IDENTIFIED BY '$password' REQUIRE X509", 'GRANT ALL ON *.* TO careful',
 			'CREATE TABLE locked (name varchar(9) CHARACTER SET sjis)', q{INSERT INTO locked VALUES (0x82a0)});
-		$shop->configure_targets([$replica], url => url_of($replica, 'careful@localhost', %TLS), password_file => $file);
+		$shop->configure_targets([$replica],
+			url => url_of($replica, 'careful@localhost', %TLS), password_file => $file);
 		$shop->start(url => url_of($source, 'careful@localhost', %TLS), password_file => $file);
 		$shop->replicate('UPDATE orders SET quantity = 3');
 		is_replica($source, $replica, 'every connection gets in');

@@ -89,7 +89,8 @@ sub test_scripts ($shop) {
 	mentions($doubts{ $_ + 1 }, [ $DOUBTS[ 2 * $_ + 1 ] ], "in doubt: $statements[$_]") for keys @statements;
 	is_deeply(listed($shop, $report, 'changes'), [], 'none of those is taken for a change');
 
-	$report = rehearsal($shop, 'SET foreign_key_checks = 0; DROP TABLE orders; ALTER TABLE lines_of ADD IF NOT EXISTS a int');
+	$report = rehearsal($shop,
+		'SET foreign_key_checks = 0; DROP TABLE orders; ALTER TABLE lines_of ADD IF NOT EXISTS a int');
 	is(listed($shop, $report, 'changes')->[0], '1: orders: dropped', 'foreign_key_checks is followed');
 	is(scalar listed($shop, $report, 'doubts')->@*, $shop->source->server->is_mariadb ? 0 : 1,
 		q{MariaDB's own syntax passes only there});
