@@ -122,7 +122,7 @@ scenario 'the address changes on reload' => sub ($shop) {
 
 scenario 'lag and health when something is in the way' => sub ($shop) {
 	my $address = listen_on($shop, '127.0.0.1:' . free_port());
-	my %pipelines = map { $_ => $shop->add_sibling($_, source => $shop->source) } qw(halted stopped);
+	my %pipelines = map { $_ => $shop->add_sibling($_, source => $shop->source) } qw(halted stopped stuck);
 	my $cut_off = $pipelines{cut_off} = $shop->add_sibling('cut_off');
 	my $lag_of = sub ($name) { samples($address)->{qq/target_lag_seconds{pipeline="$name",target="local"}/} };
 	$_->add_sqlite('local') for $shop, values %pipelines;
@@ -133,12 +133,15 @@ scenario 'lag and health when something is in the way' => sub ($shop) {
 
 	$pipelines{stopped}->command('stop')->must_succeed;
 	is(get($address, '/healthz')->{status}, 200, 'a pipeline that was stopped is healthy');
+	my $stuck = $pipelines{stuck}->worker_pid('local') or die "no writer\n";
+	kill 'STOP', $stuck;
 	$shop->source->run('ALTER TABLE orders ADD note text');
 	my $database = $cut_off->source->value('SELECT current_database()');
 	$shop->source->run(qq{ALTER DATABASE "$database" ALLOW_CONNECTIONS false});
 	$cut_off->crash('source');
 	ok(holds_soon(sub { $lag_of->($_) > 3.5 }), "lag grows in the pipeline that is $_") for sort keys %pipelines;
 	ok(holds_soon(sub { $lag_of->('shop') == 0 }), 'but not where the source is merely idle');
+	kill 'CONT', $stuck;
 	my $health = get($address, '/healthz');
 	is_deeply([ $health->{status}, sort split /\n/, $health->{content} ],
 		[ 503, 'cut_off: retrying', 'halted: halted' ], '/healthz names those that need somebody');

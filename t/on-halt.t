@@ -94,7 +94,7 @@ scenario 'a command that fails' => sub ($shop) {
 		$shop->command($_)->must_succeed for qw(quiesce resume);
 	};
 	$shop->start;
-	$quiesce_with->(on_halt => ['no-such-pager']);
+	$quiesce_with->(on_halt => ['./no-such-pager']);
 	is_logged($shop, qr/error: shop: on_halt.*no-such-pager: No such file/, 'a missing one is logged');
 	$quiesce_with->(on_halt => [ 'sh', '-c', 'echo no signal >&2; head -c 1000000 /dev/zero; exit 7' ]);
 	is_logged($shop, qr/on_halt.*status 7: no signal/, 'a failing one, with the start of its output');
