@@ -7,7 +7,8 @@ use Test::Instar;
 use Test::Instar::Plan qw(comes_true plan_report plan_text planned);
 
 my $LEFTOVERS = <<~'SQL';
-	SELECT datname FROM pg_database WHERE datname ~ '^_instar' UNION ALL SELECT rolname FROM pg_roles WHERE rolname ~ '^_instar'
+	SELECT datname FROM pg_database WHERE datname ~ '^_instar'
+	UNION ALL SELECT rolname FROM pg_roles WHERE rolname ~ '^_instar'
 	SQL
 
 sub doubted_lines ($report) {
@@ -35,8 +36,10 @@ scenario 'nothing lasts, and nobody waits' => sub ($shop) {
 		ALTER ROLE app LOGIN; COPY orders TO PROGRAM 'touch $file';
 		DROP TABLE orders; COMMIT;
 		SQL
-	is_deeply([ $report->{status}, doubted_lines($report) ], [ 1, [ 1 .. 8 ] ], 'what reaches outside is not judged');
-	is_deeply(planned($report, 'postgres', 'sql'), ['DROP TABLE "public"."orders";'], 'the rest is, despite row locks');
+	is_deeply([ $report->{status}, doubted_lines($report) ], [ 1, [ 1 .. 8 ] ],
+		'what reaches outside is not judged');
+	is_deeply(planned($report, 'postgres', 'sql'), ['DROP TABLE "public"."orders";'],
+		'the rest is, despite row locks');
 	$application->run('COMMIT');
 	is_deeply(
 		[   $source->rows(q{SELECT name FROM pg_file_settings WHERE name = 'work_mem'}),

@@ -49,7 +49,8 @@ scenario 'statements and copies, in every mode' => sub ($shop) {
 		ROLLBACK;
 		DO $$ BEGIN FOR i IN 1..2 LOOP EXECUTE format('CREATE TABLE t%s (id int PRIMARY KEY)', i); END LOOP; END $$
 		SQL
-	is_deeply([ $report->{notes}, $report->{copies} ], [ [], {} ], 'the likeness is the source, and nothing is copied');
+	is_deeply([ $report->{notes}, $report->{copies} ], [ [], {} ],
+		'the likeness is the source, and nothing is copied');
 	is_deeply(planned($report, 'feed', 'events')->[-1], 'public.t2: created', "a feed's events are named");
 
 	$report = comes_true($shop, \@targets, <<~'SQL', 'a volatile default, and a rewrite');
@@ -61,7 +62,8 @@ scenario 'statements and copies, in every mode' => sub ($shop) {
 	is_deeply([ $copy->{rows} > 0, $copy->{bytes} > 0 ], [ 1, 1 ], "a copy is measured under the table's old name");
 
 	comes_true($shop, \@targets, q{ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'}, "an enum's label");
-	comes_true($shop, \@targets, 'ALTER TABLE sales ATTACH PARTITION tmp_sales FOR VALUES IN (2)', 'a partition with rows');
+	comes_true($shop, \@targets, 'ALTER TABLE sales ATTACH PARTITION tmp_sales FOR VALUES IN (2)',
+		'a partition with rows');
 	comes_true($shop, \@targets, <<~'SQL', 'a swap of names, a new key, and destruction');
 		ALTER TABLE t1 RENAME TO t0;
 		ALTER TABLE t2 RENAME TO t1;
@@ -114,7 +116,8 @@ scenario "the source's policy and selection" => sub ($shop) {
 	$shop->source->run('CREATE TABLE carts (id int PRIMARY KEY)');
 	$shop->start(on_ddl => 'quiesce', new_tables => false);
 	$shop->go_on('exclude', 'carts');
-	exits(plan_text($shop, 'DROP TABLE carts; CREATE TABLE pets (id int)'), 0, 'excluded and new tables trigger nothing');
+	exits(plan_text($shop, 'DROP TABLE carts; CREATE TABLE pets (id int)'), 0,
+		'excluded and new tables trigger nothing');
 	my $plan = plan_text($shop, 'ALTER TABLE orders ADD note text');
 	exits($plan, 3, 'a quiesce exits 3');
 	mentions($plan->stdout, [ 'QUIESCES the pipeline', 'ADD COLUMN "note"' ], 'with what the operator is to run');
@@ -126,7 +129,8 @@ scenario "the source's policy and selection" => sub ($shop) {
 	my $report = plan_report($shop, 'ALTER TABLE orders RENAME note TO remark');
 	like($report->{notes}[0], qr/has not read yet/, 'with the service down, changes that it has missed come first');
 	like(planned($report, 'local', 'sql')->[0], qr/RENAME COLUMN "note"/, 'and the migration builds on them');
-	$report = plan_report($shop, 'ALTER TABLE orders ADD secret int, DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (secret)');
+	$report = plan_report($shop,
+		'ALTER TABLE orders ADD secret int, DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (secret)');
 	like($report->{statements}[0]{halts}[0]{reason}, qr/"omit"/, "the reader's own halt is foretold");
 	like(plan_text($shop, '')->stdout, qr/HALTS .*secret.*^0 statements, 0 tables to copy, 1 halt,/ms,
 		'with an empty file, only the rule that names nothing halts');
@@ -161,12 +165,14 @@ scenario 'the socket, and a target that is halted or cannot be reached' => sub (
 	my $socket = IO::Socket::UNIX->new(Peer => $shop->service->path('state/admin.sock'));
 	print {$socket} "plan shop --sql migration.sql\nplan shop --sql $path\n";
 	$socket->shutdown(1);
-	like(join('', readline $socket), qr/\AERR 2 .*absolute.*ADD COLUMN "note".*^OK$/ms, 'the socket takes a whole path');
+	like(join('', readline $socket), qr/\AERR 2 .*absolute.*ADD COLUMN "note".*^OK$/ms,
+		'the socket takes a whole path');
 
 	$target->run('DELETE FROM orders');
 	$shop->source->run('UPDATE orders SET quantity = 3');
 	$shop->rests('halted', 'replica');
-	like(plan_report($shop, 'SELECT 1')->{targets}{replica}{notes}[0], qr/halted now.*orders/, 'a halt at a row is noted');
+	like(plan_report($shop, 'SELECT 1')->{targets}{replica}{notes}[0], qr/halted now.*orders/,
+		'a halt at a row is noted');
 
 	$shop->configure_targets([$target], url => $target->url('wrong'));
 	$shop->service->write_config;

@@ -84,7 +84,7 @@ static void put_difference(struct instar_buffer *text, const struct instar_table
 	instar_buffer_put(text, phrases[difference->kind]);
 	if (difference->kind == INSTAR_RENAMED)
 		instar_buffer_printf(text, " to %s.%s", change->after->namespace, change->after->name);
-	if (difference->kind == INSTAR_COLUMN_RENAMED)
+	if (difference->after && difference->kind == INSTAR_COLUMN_RENAMED)
 		instar_buffer_printf(text, " to %s", difference->after->name);
 }
 

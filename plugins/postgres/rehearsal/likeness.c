@@ -21,8 +21,8 @@ static const unsigned char stage_script[] = {
 };
 
 static const char watched_query[] =
-	"SELECT rolsuper OR (SELECT count(*) = 3 FROM pg_event_trigger WHERE evtname LIKE '\\_instar\\_%' AND evtenabled = 'A')"
-	" FROM pg_roles WHERE rolname = current_user";
+	"SELECT rolsuper OR (SELECT count(*) = 3 FROM pg_event_trigger WHERE evtname LIKE '\\_instar\\_%'"
+	" AND evtenabled = 'A') FROM pg_roles WHERE rolname = current_user";
 
 /* These decide what a name or a literal means, and whether a change of type rewrites a table. */
 static const char settings_query[] = "SELECT name, reset_val FROM pg_settings"

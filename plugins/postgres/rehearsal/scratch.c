@@ -157,7 +157,7 @@ static int create(struct scratch *scratch, const char *password, struct instar_e
 int scratch_open(struct scratch *scratch, const struct instar_settings *settings, int version, struct instar_error *err)
 {
 	const char *url = instar_setting(settings, "scratch_url");
-	char password[2 * PASSWORD_BYTES + 1];
+	char password[2 * PASSWORD_BYTES + 1] = "";
 
 	snprintf(scratch->name, sizeof(scratch->name), PREFIX);
 	if (put_random(scratch->name + strlen(PREFIX), NAME_BYTES, err) < 0 ||

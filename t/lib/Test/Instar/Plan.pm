@@ -37,13 +37,14 @@ sub watch_ddl ($target) {
 		CREATE FUNCTION note() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
 			INSERT INTO public._instar_test_ddl (statement) VALUES (current_query()); END $$;
 		CREATE EVENT TRIGGER note ON ddl_command_end
-			WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE', 'DROP TABLE', 'CREATE INDEX', 'DROP INDEX') EXECUTE FUNCTION note()
+			WHEN TAG IN ('CREATE TABLE', 'ALTER TABLE', 'DROP TABLE', 'CREATE INDEX', 'DROP INDEX')
+			EXECUTE FUNCTION note()
 		SQL
 }
 
 # The name of an archived thing holds the time of the change, and that of an index ids which the source has yet to give.
 sub _timeless (@texts) {
-	return [ map { s/_archived_\d+|_[[:xdigit:]]{8}\b/_/gr } @texts ];
+	return [ sort map { s/_archived_\d+|_[[:xdigit:]]{8}\b/_/gr } @texts ];
 }
 
 sub _take_ddl ($target) {
@@ -57,7 +58,8 @@ sub _sqlite_schema ($target) {
 }
 
 sub _statements ($report, $target) {
-	return grep { !/^(?:TRUNCATE|CREATE SCHEMA|UPDATE)/ } map { split /(?<=;) / } planned($report, $target, 'sql')->@*;
+	my @statements = map { split /(?<=;) / } planned($report, $target, 'sql')->@*;
+	return grep { !/^(?:TRUNCATE|CREATE SCHEMA|UPDATE)/ } @statements;
 }
 
 # Returns code that gives what the target should be, and then what it is.
@@ -65,7 +67,7 @@ sub _expect ($shop, $target, $report) {
 	my @statements = _statements($report, $target->label);
 	if ($target->engine eq 'postgres') {
 		_take_ddl($target);
-		return sub { [ sort(_timeless(@statements)->@*) ], [ sort(_timeless(_take_ddl($target))->@*) ] };
+		return sub { return (_timeless(@statements), _timeless(_take_ddl($target))) };
 	}
 	my $path = $shop->service->path('twin.db');
 	unlink $path;
@@ -73,7 +75,7 @@ sub _expect ($shop, $target, $report) {
 	my $twin = ref($target)->new($path, 'twin');
 	$twin->run((map { "DELETE FROM $_->{from}" } values $twin->tables->%*), @statements);
 	my $expected = _timeless(_sqlite_schema($twin));
-	return sub { $expected, _timeless(_sqlite_schema($target)) };
+	return sub { return ($expected, _timeless(_sqlite_schema($target))) };
 }
 
 # Plans a migration that writes no row, and runs it. A PostgreSQL target must run the very statements; an SQLite one
