@@ -52,7 +52,7 @@ static void show_value(json_t *key, const struct instar_target_column *column, c
 	while (length && length < value->length && (value->data[length] & 0xC0) == 0x80)
 		length--;
 	for (size_t i = 0; i < length; i++)
-		instar_buffer_char(&text, value->data[i] ? value->data[i] : '?');
+		instar_buffer_add(&text, value->data[i] ? &value->data[i] : "?", 1);
 	instar_buffer_put(&text, length < value->length ? "..." : "");
 	instar_json_set_text(key, column->name, instar_buffer_text(&text));
 	instar_buffer_free(&text);
