@@ -68,6 +68,12 @@ my $sample = write_file("$PREFIX/sample.txt", join '', map { "line $_\n" } 1 .. 
 conforms conform('tail.so', "path=$sample"), 4, 'the reader passes the kit';
 conforms conform('trail.so'), 62, 'and so does the writer';
 
+my $careless = read_file("$EXAMPLES/tail.c") =~ s/options->token \?/0 ?/r =~ s/after_key \? next_line/0 ? next_line/r;
+write_file("$EXAMPLES/careless.c", $careless);
+run('make', '-C', $EXAMPLES, "CFLAGS=$sanitizers", 'careless.so')->must_succeed;
+mentions conform('careless.so', "path=$sample")->finish->stdout, [ 'in small chunks', 'is delivered again' ],
+	'a reader fails that repeats a row between chunks, and ignores its token';
+
 scenario 'dropped in' => sub ($shop) {
 	my $service = $shop->service;
 	$service->config->{plugin_dir} = $PLUGINS;

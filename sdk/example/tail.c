@@ -35,8 +35,10 @@ static int open_file(const struct instar_settings *settings, struct instar_copie
 {
 	FILE *file = fopen(instar_setting(settings, "path"), "re");
 
-	if (!file)
-		return instar_fail_errno(err, "cannot open %s", instar_setting(settings, "path"));
+	if (!file) {
+		instar_fail_errno(err, "cannot open %s", instar_setting(settings, "path"));
+		return -1;
+	}
 	*at = instar_zalloc(sizeof(**at));
 	(*at)->file = file;
 	return 0;

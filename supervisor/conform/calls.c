@@ -62,7 +62,7 @@ static int observe_first(struct kit *kit)
 static int keep_notes(struct kit *kit, const struct instar_notes *notes)
 {
 	const struct instar_writer *writer = &kit->plugin.writer;
-	struct instar_target *target;
+	struct instar_target *target = NULL;
 	struct sighting sighting;
 	size_t present = 0;
 	int rc = 0;
@@ -122,7 +122,7 @@ static int finish(pid_t pid)
 /* The next writer may have to mend the target first. */
 static int recover(struct rounds *rounds)
 {
-	struct instar_target *target;
+	struct instar_target *target = NULL;
 
 	if (target_open(rounds->kit, false, &target) < 0)
 		return -1;
@@ -183,7 +183,7 @@ static int try_fence(struct rounds *rounds)
 {
 	struct kit *kit = rounds->kit;
 	unsigned before = rounds->done[ROUND_OF_ROWS];
-	struct instar_target *second;
+	struct instar_target *second = NULL;
 	int how;
 	pid_t pid = rounds_start(rounds, ROUND_OF_ROWS, ROUND_STOPS_WHEN_OPEN, &how);
 

@@ -110,7 +110,7 @@ void cases_of_values(struct script *script)
 {
 	struct kit *kit = script->kit;
 	struct edges edges = { 0 };
-	struct instar_target *target;
+	struct instar_target *target = NULL;
 
 	if (target_open(kit, true, &target) < 0) {
 		report_check(kit, -1, "an observer opens as the service starts");

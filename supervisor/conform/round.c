@@ -147,7 +147,7 @@ static int play(struct rounds *rounds, enum round_kind kind, enum round_twist tw
 	struct kit *kit = rounds->kit;
 	const struct instar_writer *writer = &kit->plugin.writer;
 	const char *count = instar_arena_printf(&kit->arena, "%u", rounds->done[kind] + 1);
-	struct instar_target *target;
+	struct instar_target *target = NULL;
 
 	if (open_writer(kit, &target) < 0)
 		return ROUND_FAILED;

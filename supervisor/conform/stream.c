@@ -15,7 +15,7 @@ static void check(struct script *script, const struct script_table *by_columns, 
 		return;
 	script->is_stuck = script_commit(script) < 0 || rig_catch_up(kit) < 0 || target_observe(kit, &sighting) < 0;
 	if (script->is_stuck) {
-		report_check(kit, -1, "%s", what);
+		report_check(kit, -1, "%s%s", what, by_columns ? " every type" : "");
 		report_remark("The checks after this one are not tried.");
 	} else if (!by_columns) {
 		report_check(kit, judge(script, &sighting, NULL), "%s", what);

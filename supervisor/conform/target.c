@@ -119,7 +119,7 @@ int target_clear(struct kit *kit)
 {
 	const struct instar_writer *writer = &kit->plugin.writer;
 	struct instar_notes notes = { 0 };
-	struct instar_target *target;
+	struct instar_target *target = NULL;
 
 	/* After an interrupt, the service's writer may take a moment to die. */
 	for (unsigned tries = 1; target_open(kit, false, &target) < 0; tries++) {
