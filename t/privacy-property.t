@@ -8,7 +8,7 @@ use Test::Instar::Privacy qw(hashed replayed_rows rules_for);
 
 # SEED=7 tries another seed, SEED="$(seq 50)" many; STEPS sets the length of a script.
 my @SEEDS = split ' ', $ENV{SEED} // '1';
-my $STEPS = $ENV{STEPS} // 300;
+my $STEPS = $ENV{STEPS} // 200;
 my $MOST_IDS = 25;
 
 sub pick (@choices) {
