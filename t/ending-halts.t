@@ -181,4 +181,19 @@ scenario 'a quiesced pipeline is stopped and started' => sub ($shop) {
 	is_replica($shop->source, $target, 'a resume straight after the start ends the quiesce');
 };
 
+scenario 'only resume ends a quiesce by command' => sub ($shop) {
+	my $target = $shop->add_sqlite('local');
+	$shop->start;
+	$shop->command('quiesce')->must_succeed;
+	$shop->source->run('DELETE FROM orders');
+	mentions($shop->command('start')->must_succeed->stdout, ['instar resume shop'], 'start names the way out');
+	$shop->command('stop')->must_succeed;
+	$shop->command('start')->must_succeed;
+	$shop->rests('quiesced');
+	mentions($shop->command('resync')->must_succeed->stdout, ['instar resume shop'], 'so does resync');
+	rows_are($target, 'SELECT id FROM orders', [1], 'the target, which may have taken over, is not written');
+	$shop->go_on('resume');
+	is_replica($shop->source, $target, 'until the resume');
+};
+
 done_testing;

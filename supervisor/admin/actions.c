@@ -46,9 +46,23 @@ enum status serve_stop(struct request *request)
 	return command(request, COMMAND_STOP, actions_check_taken);
 }
 
+/* For a command after which one expects rows to flow. */
+static enum status check_taken_and_tell_rest(struct request *request)
+{
+	struct pipeline *pipeline = request->pipeline;
+	enum status status = actions_check_taken(request);
+
+	if (status == STATUS_DONE && pipeline->mode != MODE_RUN) {
+		instar_buffer_printf(request->output, "Pipeline %s writes nothing for now. ", pipeline->config->name);
+		status_put_reasons(pipeline, request->output);
+		instar_buffer_char(request->output, '\n');
+	}
+	return status;
+}
+
 enum status serve_start(struct request *request)
 {
-	return command(request, COMMAND_START, actions_check_taken);
+	return command(request, COMMAND_START, check_taken_and_tell_rest);
 }
 
 /* It has taken effect once each worker has gone beyond the place of its halt, or has halted there again. */
@@ -223,5 +237,5 @@ enum status serve_resync(struct request *request)
 	log_line(LEVEL_INFO, pipeline->config->name, "resync, by command");
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
 	return pipeline_save_notes(pipeline, &request->err) < 0 ? STATUS_FAILED
-								: request_await(request, actions_check_taken);
+								: request_await(request, check_taken_and_tell_rest);
 }

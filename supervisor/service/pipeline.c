@@ -144,7 +144,9 @@ int pipeline_command(struct pipeline *pipeline, enum command command, struct ins
 	uint64_t quiesced_at = command == COMMAND_RESUME ? instar_json_id(pipeline->notes, "quiesced_at") : 0;
 	enum mode before = pipeline->mode;
 
-	pipeline->mode = policy_next_mode(before, command);
+	if (before != MODE_STOP)
+		instar_json_set_int(pipeline->notes, "before_stop", before);
+	pipeline->mode = policy_next_mode(before, (enum mode)instar_json_int(pipeline->notes, "before_stop"), command);
 	if (pipeline->mode == MODE_RUN && quiesced_at) {
 		if (history_set_verdict(&pipeline->history, quiesced_at, "", VERDICT_ADOPT, err) < 0)
 			return -1;

@@ -41,13 +41,13 @@ bool policy_gates(const struct target_config *target, bool destroys)
 	return target->halt_scope == SCOPE_PIPELINE && is_by_hand(target, destroys);
 }
 
-enum mode policy_next_mode(enum mode mode, enum command command)
+enum mode policy_next_mode(enum mode mode, enum mode before_stop, enum command command)
 {
 	switch (command) {
 	case COMMAND_STOP:
 		return MODE_STOP;
 	case COMMAND_START:
-		return MODE_RUN;
+		return mode == MODE_STOP ? before_stop : mode;
 	case COMMAND_QUIESCE:
 		return mode == MODE_STOP ? MODE_STOP : MODE_QUIESCE;
 	case COMMAND_RESUME:

@@ -26,7 +26,8 @@ enum command {
 	COMMAND_RESUME,
 };
 
-enum mode policy_next_mode(enum mode mode, enum command command);
+/* Only `resume` ends a quiesce, since a target may have taken over meanwhile. */
+enum mode policy_next_mode(enum mode mode, enum mode before_stop, enum command command);
 
 enum state {
 	STATE_STARTING,

@@ -87,12 +87,13 @@ static void only_a_halt_of_the_pipeline_holds_others_back(void **state)
 static void only_start_ends_a_stop(void **state)
 {
 	(void)state;
-	assert_int_equal(policy_next_mode(MODE_QUIESCE, COMMAND_STOP), MODE_STOP);
-	assert_int_equal(policy_next_mode(MODE_STOP, COMMAND_RESUME), MODE_STOP);
-	assert_int_equal(policy_next_mode(MODE_STOP, COMMAND_QUIESCE), MODE_STOP);
-	assert_int_equal(policy_next_mode(MODE_STOP, COMMAND_START), MODE_RUN);
-	assert_int_equal(policy_next_mode(MODE_RUN, COMMAND_QUIESCE), MODE_QUIESCE);
-	assert_int_equal(policy_next_mode(MODE_QUIESCE, COMMAND_RESUME), MODE_RUN);
+	assert_int_equal(policy_next_mode(MODE_QUIESCE, MODE_RUN, COMMAND_STOP), MODE_STOP);
+	assert_int_equal(policy_next_mode(MODE_STOP, MODE_RUN, COMMAND_RESUME), MODE_STOP);
+	assert_int_equal(policy_next_mode(MODE_STOP, MODE_RUN, COMMAND_QUIESCE), MODE_STOP);
+	assert_int_equal(policy_next_mode(MODE_STOP, MODE_RUN, COMMAND_START), MODE_RUN);
+	assert_int_equal(policy_next_mode(MODE_STOP, MODE_QUIESCE, COMMAND_START), MODE_QUIESCE);
+	assert_int_equal(policy_next_mode(MODE_RUN, MODE_RUN, COMMAND_QUIESCE), MODE_QUIESCE);
+	assert_int_equal(policy_next_mode(MODE_QUIESCE, MODE_RUN, COMMAND_RESUME), MODE_RUN);
 }
 
 #define IS(name)                                                                                                       \
