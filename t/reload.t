@@ -72,6 +72,24 @@ scenario 'a halt' => sub ($shop) {
 	is_replica($shop->source, [ $manual, $other ], 'ends with an edit of its own');
 };
 
+scenario 'broken YAML, and SIGHUP' => sub ($shop) {
+	my $service = $shop->service;
+	my $file = $service->path('instar.yaml');
+	$shop->add_feed;
+	$shop->start;
+	write_file($file, "state_dir: state\npipelines: [\n");
+	my $reload = $service->command('reload');
+	exits($reload, 2, 'the reload is refused');
+	like($reload->stderr, qr/instar\.yaml:\d+: invalid YAML/, 'with the line');
+	ok($service->report('status')->{service}{reload_failed}, 'commands still reach the service, which knows of it');
+	my $added = $shop->add_sqlite('added');
+	$service->write_config;
+	$service->process->signal('HUP');
+	poll_until('the target is there', sub { $shop->status->{targets}{added} });
+	$shop->catch_up;
+	is_replica($shop->source, $added, 'SIGHUP takes on the mended file');
+};
+
 scenario 'a pipeline leaves the file' => sub ($shop) {
 	my $service = $shop->service;
 	$shop->add_feed;

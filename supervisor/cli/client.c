@@ -156,12 +156,10 @@ static enum status call(const char *state_dir, const struct invocation *invocati
 
 enum status client_call(const struct invocation *invocation)
 {
-	struct instar_error err;
-	const char *path = local_config_path(invocation, &err);
-	struct config *config = path ? config_load_folders(path, &err) : NULL;
+	struct config *config = local_config(invocation, config_load_state_dir);
 
 	if (!config)
-		return exit_with(STATUS_USAGE, &err);
+		return STATUS_USAGE;
 	enum status status =
 		(invocation->command->serve == serve_status ? watch_status : call)(config->state_dir, invocation);
 	config_free(config);

@@ -80,6 +80,9 @@ enum status local_remove(const struct invocation *invocation);
 enum status local_help(const struct invocation *invocation);
 void local_put_plugins(struct instar_buffer *text, const char *configured_folder, bool as_json);
 const char *local_config_path(const struct invocation *invocation, struct instar_error *err);
+/* Prints why, and returns NULL, if there is no file or `load` fails. */
+struct config *local_config(
+	const struct invocation *invocation, struct config *(*load)(const char *path, struct instar_error *err));
 
 /* client.c */
 enum status client_call(const struct invocation *invocation);

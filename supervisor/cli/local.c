@@ -153,11 +153,12 @@ static enum status run_errands(const struct config *config, const struct invocat
 	return exit_with(STATUS_USAGE, &err);
 }
 
-static struct config *load_config(const struct invocation *invocation)
+struct config *local_config(
+	const struct invocation *invocation, struct config *(*load)(const char *path, struct instar_error *err))
 {
 	struct instar_error err;
 	const char *path = local_config_path(invocation, &err);
-	struct config *config = path ? config_load(path, &err) : NULL;
+	struct config *config = path ? load(path, &err) : NULL;
 
 	if (!config)
 		exit_with(STATUS_USAGE, &err);
@@ -166,7 +167,7 @@ static struct config *load_config(const struct invocation *invocation)
 
 enum status local_errand(const struct invocation *invocation)
 {
-	struct config *config = load_config(invocation);
+	struct config *config = local_config(invocation, config_load);
 	enum status status = config ? STATUS_DONE : STATUS_USAGE;
 
 	if (config && invocation->options[OPTION_OFFLINE])
@@ -180,11 +181,10 @@ enum status local_errand(const struct invocation *invocation)
 enum status local_remove(const struct invocation *invocation)
 {
 	struct instar_error err;
-	const char *path = local_config_path(invocation, &err);
-	struct config *folders = path ? config_load_folders(path, &err) : NULL;
+	struct config *folders = local_config(invocation, config_load_state_dir);
 
 	if (!folders)
-		return exit_with(STATUS_USAGE, &err);
+		return STATUS_USAGE;
 	int is_locked = access(folders->state_dir, F_OK) == 0 ? state_dir_lock(folders->state_dir, &err) : 1;
 	config_free(folders);
 	if (is_locked < 0)

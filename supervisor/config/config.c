@@ -99,10 +99,10 @@ static int read_top_level(struct config_file *file, bool with_pipelines, struct 
 	return config_read_pipelines(file, &connectors, pipelines, config);
 }
 
-static struct config *load(const char *path, bool with_pipelines, struct instar_error *err)
+static struct config *load(const char *path, bool with_pipelines, const char *last_key, struct instar_error *err)
 {
 	struct config *config = instar_zalloc(sizeof(*config));
-	struct config_file file = { .name = path, .arena = &config->arena, .err = err };
+	struct config_file file = { .name = path, .arena = &config->arena, .err = err, .last_key = last_key };
 
 	if (locate(&file, config) < 0 || read_top_level(&file, with_pipelines, config) < 0) {
 		config_free(config);
@@ -114,12 +114,17 @@ static struct config *load(const char *path, bool with_pipelines, struct instar_
 
 struct config *config_load(const char *path, struct instar_error *err)
 {
-	return load(path, true, err);
+	return load(path, true, NULL, err);
 }
 
 struct config *config_load_folders(const char *path, struct instar_error *err)
 {
-	return load(path, false, err);
+	return load(path, false, NULL, err);
+}
+
+struct config *config_load_state_dir(const char *path, struct instar_error *err)
+{
+	return load(path, false, "state_dir", err);
 }
 
 void config_free(struct config *config)

@@ -98,6 +98,9 @@ struct config *config_load(const char *path, struct instar_error *err);
 /* Only `path`, `state_dir` and `plugin_dir`: for commands, which need neither plugins nor the passwords' variables. */
 struct config *config_load_folders(const char *path, struct instar_error *err);
 
+/* Only `path` and `state_dir`, and the file is parsed no further: a mistake must not cut commands off the service. */
+struct config *config_load_state_dir(const char *path, struct instar_error *err);
+
 void config_free(struct config *config);
 
 /* Whether a target would have no old row to take an unchanged value from. */

@@ -161,6 +161,11 @@ static int merge(struct builder *builder, const struct config_entry *request, js
 	return 0;
 }
 
+static bool is_cut_short(const struct builder *builder, const struct config_entry *entries, size_t count)
+{
+	return count && instar_same(entries[count - 1].key->text, builder->file->last_key);
+}
+
 static int read_mapping(struct builder *builder, unsigned depth, struct entries *entries)
 {
 	bool in_braces = builder->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
@@ -168,7 +173,7 @@ static int read_mapping(struct builder *builder, unsigned depth, struct entries 
 	json_t *lines = json_object();
 	int rc = -1;
 
-	for (;;) {
+	while (depth > 0 || !is_cut_short(builder, own.items, own.count)) {
 		if (next_event(builder) < 0)
 			goto cleanup;
 		if (builder->event.type == YAML_MAPPING_END_EVENT)
@@ -299,6 +304,8 @@ static int read_stream(struct builder *builder, const struct config_node **root)
 			return config_fail(
 				file, line, "a second YAML document starts here; the file may hold only one");
 		*root = node;
+		if (node->kind == CONFIG_MAPPING && is_cut_short(builder, node->entries, node->entry_count))
+			break;
 	}
 	if (!*root)
 		return config_fail(file, 1, "the file is empty; it needs at least state_dir");

@@ -11,6 +11,7 @@ struct config_file {
 	struct instar_arena *arena;  /* of the result */
 	struct instar_arena scratch; /* freed when the load ends */
 	struct instar_error *err;
+	const char *last_key; /* a top-level key after which nothing is parsed, or NULL */
 	bool is_standard_input;
 };
 
