@@ -51,6 +51,7 @@ scenario 'the commands exclude and include' => sub ($shop) {
 	$shop->crash('service');
 	$shop->replicate('ALTER TABLE orders RENAME item TO product', 'UPDATE orders SET id = 2');
 	rows_are($targets, 'SELECT id, item FROM orders', ['1|tea'], 'an exclusion outlives a crash');
+	mentions($shop->command('status')->stdout, ['Excluded by command: public.orders'], 'and status shows it');
 	$shop->go_on('include', 'public.orders');
 	is_replica($shop->source, $targets, 'include copies the table again, in its new shape');
 };

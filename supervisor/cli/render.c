@@ -41,7 +41,9 @@ void render_counters(struct instar_buffer *text, const json_t *counters)
 		text, "source: %" PRId64 " schema changes ignored", instar_json_int(counters, "ignored_ddl"));
 	put_last(text, "\n  last captured at ", json_object_get(counters, "last_captured_ddl"));
 	json_object_foreach (tables, name, value) {
-		instar_buffer_printf(text, "  %6" PRId64 " changes to ", (int64_t)json_integer_value(value));
+		int64_t count = json_integer_value(value);
+
+		instar_buffer_printf(text, "  %6" PRId64 " change%s to ", count, count == 1 ? "" : "s");
 		log_put_plain(text, name);
 		instar_buffer_char(text, '\n');
 	}

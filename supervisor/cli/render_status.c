@@ -139,6 +139,20 @@ static void put_title(struct page *page, const char *name, const json_t *pipelin
 	instar_buffer_char(page->text, '\n');
 }
 
+/* The configuration does not show these. */
+static void put_excluded(struct page *page, const json_t *excluded)
+{
+	struct instar_buffer text = { 0 };
+
+	for (size_t i = 0; i < json_array_size(excluded); i++) {
+		instar_buffer_put(&text, i ? ", " : "Excluded by command: ");
+		instar_buffer_put(&text, json_string_value(json_array_get(excluded, i)));
+	}
+	if (text.length)
+		layout_put_paragraph(page->text, page->style, instar_buffer_text(&text));
+	instar_buffer_free(&text);
+}
+
 static void put_pipeline(struct page *page, const char *name, const json_t *pipeline)
 {
 	const json_t *source = json_object_get(pipeline, "source");
@@ -149,6 +163,7 @@ static void put_pipeline(struct page *page, const char *name, const json_t *pipe
 	put_title(page, name, pipeline);
 	put_workers(page, pipeline);
 	put_copies(page, json_object_get(source, "copies"));
+	put_excluded(page, json_object_get(source, "excluded"));
 	if (notice)
 		layout_put_paragraph(page->text, page->style, instar_arena_printf(&page->arena, "source: %s", notice));
 	if (instar_json_text(pipeline, "reason"))

@@ -152,6 +152,7 @@ static json_t *reader_to_json(const struct child *reader)
 	json_object_update_new(json,
 		json_pack("{sb so? so}", "paused", instar_json_flag(live, "paused"), "log_held_bytes",
 			held < 0 ? NULL : json_integer(held), "copies", copies));
+	json_object_set_new(json, "excluded", json_copy(json_object_get(reader->pipeline->notes, "excluded")));
 	instar_json_set_text(json, "notice", instar_json_text(reader->facts, "notice"));
 	return json;
 }
