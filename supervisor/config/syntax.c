@@ -33,6 +33,8 @@ static const char *usual_cause(const yaml_parser_t *parser, const char *text, co
 		return "a tab cannot indent YAML; use spaces";
 	if (starts_with(after_indentation, NO_BREAK_SPACE))
 		return "a no-break space cannot indent YAML; use plain spaces";
+	if (starts_with(after_indentation, "```"))
+		return "``` is Markdown, not YAML; remove those lines";
 	if (*place == '{' && place > text && place[-1] == '$')
 		return "inside [ ] or { }, a value with ${NAME} needs quotes";
 	if (instar_same(parser->context, "while scanning an alias"))
@@ -40,6 +42,18 @@ static const char *usual_cause(const yaml_parser_t *parser, const char *text, co
 	if (starts_with(parser->problem, "mapping values are not allowed"))
 		return "unexpected colon; check the indentation here and on the line before, or put the value in quotes";
 	return NULL;
+}
+
+/* It joins a key to its value, which libyaml minds only on a later line. 0 if no line up to `last` has one. */
+static size_t line_with_joined_key(const char *text, size_t last)
+{
+	for (size_t line = 1; line <= last && text; line++) {
+		if (starts_with(text + strcspn(text, ":#\n"), ":" NO_BREAK_SPACE))
+			return line;
+		text = strchr(text, '\n');
+		text = text ? text + 1 : NULL;
+	}
+	return 0;
 }
 
 int config_fail_syntax(struct config_file *file, const yaml_parser_t *parser, struct instar_buffer *text)
@@ -52,6 +66,9 @@ int config_fail_syntax(struct config_file *file, const yaml_parser_t *parser, st
 		return config_fail(file, line, "out of memory");
 	if (parser->error == YAML_READER_ERROR)
 		return config_fail(file, config_line_at(text, parser->problem_offset), "%s", parser->problem);
+	size_t joined = line_with_joined_key(start, line);
+	if (joined)
+		return config_fail(file, joined, "a no-break space follows the colon; use a plain space");
 	const char *cause = usual_cause(parser, start, text_at(start, parser->problem_mark));
 	if (cause)
 		return config_fail(file, line, "%s", cause);

@@ -358,6 +358,8 @@ static void broken_yaml_names_its_cause(void **state)
 		{ TOP "pipelines:\n\tshop:\n", 4, "tab" },
 		{ "# \xc3\xa9\xc3\xa9\xc3\xa9\r\nstate_dir: s\r\n\tplugin_dir: p\r\n", 3, "tab" },
 		{ TOP " pipelines:\n", 3, "indentation" },
+		{ "state_dir:\u00a0s\n\n# a comment\npipelines:\n", 1, "no-break space" },
+		{ "```yaml\n" TOP "```\n", 1, "Markdown" },
 		{ TOP "x-a: 'open\nx-b: c\n", 3, "quoted scalar" },
 		{ TOP "x-a: [b\nx-c: d\n", 4, "starts on line 3" },
 		{ IN_SOURCE("omit: [*.pw]"), 8, "needs quotes" },
