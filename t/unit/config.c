@@ -471,6 +471,7 @@ static void the_sample_is_valid_with_and_without_its_comment_marks(void **state)
 
 	(void)state;
 	setenv("SHOP_PASSWORD", SECRET, 1);
+	setenv("HASH_KEY", SECRET, 1);
 	run_shell(copy);
 	for (size_t i = 0; i < INSTAR_COUNT(files); i++) {
 		config_free(config);
