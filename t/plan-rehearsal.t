@@ -103,6 +103,20 @@ scenario 'a script as people write it' => sub ($shop) {
 			'public.heir: truncated',
 		],
 		'the others are judged, also after a failure in their transaction');
+
+	$shop->source->run('CREATE SCHEMA admin', 'CREATE TABLE admin.orders (id int PRIMARY KEY, item text)');
+	$report = plan_report($shop, <<~'SQL');
+		BEGIN; ALTER TABLE orders DROP item; INSERT INTO nowhere VALUES (1);
+		GRANT ALL ON orders TO app DROP TABLE heir;
+		UPDATE base SET id = 2 WHERE tidy() IS NULL;
+		INSERT INTO orders VALUES (2, 'it's');
+		DROP TABLE heir;
+		SQL
+	is_deeply(doubted_lines($report), [ 2 .. 4 ], 'what is passed over hides no DDL');
+	is_deeply($report->{statements}[1]{changes}, ['admin.orders: column item dropped'],
+		q{a name is looked up in the schema of the role in url});
+	is(plan_report($shop, "COPY base FROM stdin;\n\\. \nDROP TABLE heir;")->{result},
+		'doubtful', 'nor does data that has no end');
 };
 
 scenario 'a role that is no superuser' => sub ($shop) {

@@ -24,9 +24,11 @@ static const char watched_query[] =
 	"SELECT rolsuper OR (SELECT count(*) = 3 FROM pg_event_trigger WHERE evtname LIKE '\\_instar\\_%'"
 	" AND evtenabled = 'A') FROM pg_roles WHERE rolname = current_user";
 
-/* These decide what a name or a literal means, and whether a change of type rewrites a table. */
-static const char settings_query[] = "SELECT name, reset_val FROM pg_settings"
-				     " WHERE name IN ('search_path', 'TimeZone', 'DateStyle', 'IntervalStyle')";
+/* These decide what a name or a literal means, and whether a change of type rewrites a table. The scratch role
+ * has another name, so "$user" is spelled out. */
+static const char settings_query[] =
+	"SELECT name, replace(reset_val, '\"$user\"', quote_ident(current_user)) FROM pg_settings"
+	" WHERE name IN ('search_path', 'TimeZone', 'DateStyle', 'IntervalStyle')";
 
 static int read_from(PGconn *source, struct likeness *likeness, struct instar_error *err)
 {

@@ -13,6 +13,11 @@ static const unsigned char consulted_query[] = {
 	'\0'
 };
 
+enum depth {
+	DEPTH_RUN,
+	DEPTH_PARSE,
+};
+
 struct performance {
 	struct scratch *scratch;
 	struct instar_arena *arena;
@@ -45,12 +50,14 @@ static bool await_result(PGconn *actor, int64_t deadline)
 }
 
 /* The statement's last result; NULL if it takes too long. Rows are let go of one by one. */
-static PGresult *run(PGconn *actor, const char *text)
+static PGresult *run(PGconn *actor, const char *text, enum depth depth)
 {
 	int64_t deadline = source_clock() + LONGEST_STATEMENT_S * INT64_C(1000);
 	PGresult *last = NULL;
+	int is_sent = depth == DEPTH_RUN ? PQsendQueryParams(actor, text, 0, NULL, NULL, NULL, NULL, 0)
+					 : PQsendPrepare(actor, "", text, 0, NULL);
 
-	if (!PQsendQueryParams(actor, text, 0, NULL, NULL, NULL, NULL, 0))
+	if (!is_sent)
 		return PQmakeEmptyPGresult(actor, PGRES_FATAL_ERROR);
 	PQsetSingleRowMode(actor);
 	while (await_result(actor, deadline)) {
@@ -89,20 +96,21 @@ static bool moves_savepoints(PGresult *result)
 }
 
 /* Inside the script's transaction, a statement that fails takes only itself back. Returns the doubt, or NULL. */
-static const char *attempt(struct performance *performance, const char *text)
+static const char *attempt(struct performance *performance, const char *text, enum depth depth)
 {
 	PGconn *actor = performance->scratch->actor;
 	struct instar_error ignored; /* the connection's state tells */
 	bool is_guarded =
 		PQtransactionStatus(actor) == PQTRANS_INTRANS && pg_execute(actor, "SAVEPOINT _instar", &ignored) == 0;
-	PGresult *result = run(actor, text);
+	PGresult *result = run(actor, text, depth);
 
 	if (!result) {
 		performance->abandoned = "It was not run, since a statement before it did not end.";
 		return instar_arena_printf(
 			performance->arena, "It did not end within %d seconds.", LONGEST_STATEMENT_S);
 	}
-	const char *doubt = pg_succeeded(result) ? NULL : explain_refusal(performance, result);
+	bool is_refused = depth == DEPTH_RUN ? !pg_succeeded(result) : pg_failed_with(result, "42601");
+	const char *doubt = is_refused ? explain_refusal(performance, result) : NULL;
 	if (is_guarded && PQtransactionStatus(actor) == PQTRANS_INERROR)
 		pg_execute(actor, "ROLLBACK TO _instar; RELEASE _instar", &ignored);
 	else if (is_guarded && !doubt && !moves_savepoints(result))
@@ -114,7 +122,7 @@ static const char *attempt(struct performance *performance, const char *text)
 }
 
 /* Asked in the script's own session, which sees what it has not committed. Returns the doubt, or NULL. */
-static const char *doubt_code(struct performance *performance, const char *text)
+static const char *doubt_code(struct performance *performance, const char *text, enum depth depth)
 {
 	struct instar_error err;
 	PGresult *result =
@@ -123,6 +131,8 @@ static const char *doubt_code(struct performance *performance, const char *text)
 
 	if (!result)
 		doubt = instar_arena_printf(performance->arena, "What it reads cannot be told: %s.", err.message);
+	else if (depth == DEPTH_PARSE && pg_flag(result, 0, 1))
+		doubt = "It calls a routine that may run DDL, and a statement that writes rows is not run.";
 	else if (!PQgetisnull(result, 0, 0))
 		doubt = instar_arena_printf(performance->arena,
 			"What it does may depend on the rows of %s, and the scratch database has none.",
@@ -131,21 +141,27 @@ static const char *doubt_code(struct performance *performance, const char *text)
 	return doubt;
 }
 
+/* What is passed over is still parsed: for want of a semicolon or a quotation mark, it may have taken in the next. */
 static int perform(
-	struct performance *performance, const char *outline, struct performed *statement, struct instar_error *err)
+	struct performance *performance, struct script *script, struct performed *statement, struct instar_error *err)
 {
+	const char *outline = instar_buffer_text(&script->outline);
 	enum treatment treatment = triage_statement(outline, &statement->doubt);
+	enum depth depth = treatment == TREATMENT_RUN || treatment == TREATMENT_RUN_CODE ? DEPTH_RUN : DEPTH_PARSE;
+	bool has_code = treatment == TREATMENT_WRITE || treatment == TREATMENT_RUN_CODE;
 
-	statement->may_write = treatment == TREATMENT_WRITE || treatment == TREATMENT_RUN_CODE ||
-		(strncmp(outline, "CREATE ", strlen("CREATE ")) == 0 && strstr(outline, " AS "));
-	if (treatment != TREATMENT_RUN && treatment != TREATMENT_RUN_CODE)
+	statement->may_write =
+		has_code || (strncmp(outline, "CREATE ", strlen("CREATE ")) == 0 && strstr(outline, " AS "));
+	if (treatment == TREATMENT_REFUSE || treatment == TREATMENT_CLIENT)
 		return 0;
-	statement->doubt = performance->abandoned;
-	if (performance->abandoned)
+	statement->doubt = performance->abandoned ? performance->abandoned : script->problem;
+	if (statement->doubt)
 		return 0;
-	const char *doubt = treatment == TREATMENT_RUN_CODE ? doubt_code(performance, statement->text) : NULL;
-	const char *failure = attempt(performance, statement->text);
+	const char *doubt = has_code ? doubt_code(performance, statement->text, depth) : NULL;
+	const char *failure = attempt(performance, statement->text, depth);
 	statement->doubt = failure ? failure : doubt;
+	if (depth == DEPTH_PARSE)
+		return 0;
 	statement->log_end = perform_log_end(performance->scratch, performance->arena, err);
 	return statement->log_end ? 0 : -1;
 }
@@ -169,11 +185,11 @@ int perform_script(struct scratch *scratch, const char *text, struct instar_aren
 		statement = *link = INSTAR_NEW(arena, struct performed, 1);
 		statement->line = script.first_line;
 		statement->text = instar_arena_text(arena, instar_buffer_text(&script.text));
-		rc = perform(&performance, instar_buffer_text(&script.outline), statement, err);
+		rc = perform(&performance, &script, statement, err);
 	}
 	/* The tool that runs the script may be the one to commit. */
 	if (rc == 0 && statement && !performance.abandoned && PQtransactionStatus(scratch->actor) != PQTRANS_IDLE) {
-		const char *doubt = attempt(&performance, "COMMIT");
+		const char *doubt = attempt(&performance, "COMMIT", DEPTH_RUN);
 
 		statement->doubt = statement->doubt ? statement->doubt : doubt;
 	}

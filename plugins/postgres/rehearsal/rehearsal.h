@@ -51,6 +51,7 @@ struct script {
 	 * name. A psql command is one token, which starts with its backslash. */
 	struct instar_buffer outline;
 	size_t first_line;
+	const char *problem; /* or NULL */
 };
 
 bool script_next(struct script *script); /* false at the end */
@@ -61,6 +62,7 @@ enum treatment {
 	TREATMENT_RUN_CODE, /* it may run DDL, or not, by what it finds */
 	TREATMENT_PASS,     /* it changes no table's shape */
 	TREATMENT_WRITE,    /* likewise, but it may add rows */
+	TREATMENT_CLIENT,   /* only psql would see it */
 	TREATMENT_REFUSE,
 };
 

@@ -141,6 +141,8 @@ static void skip_copy_data(struct script *script)
 
 	while (end && end[3] && end[3] != '\n')
 		end = strstr(end + 1, "\n\\.");
+	if (!end)
+		script->problem = "Its data takes in the rest of the file: end it with a line that has only \\. in it.";
 	advance(script, end ? end + 3 : script->at + strlen(script->at));
 }
 

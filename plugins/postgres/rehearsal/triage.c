@@ -13,7 +13,7 @@ static const struct rule {
 	const char *refusal;
 } rules[] = {
 	{ "\\@(ECHO|QECHO|WARN|TIMING|PSET|RESTRICT|UNRESTRICT|SET ON_ERROR_STOP|SET VERBOSITY|SET ECHO) *",
-		TREATMENT_PASS, NULL },
+		TREATMENT_CLIENT, NULL },
 	{ "*\\*", TREATMENT_REFUSE, "It is a command of psql's, and plan runs none." },
 	{ "@(PREPARE TRANSACTION|COMMIT PREPARED|ROLLBACK PREPARED) *", TREATMENT_REFUSE,
 		"A prepared transaction would outlast the rehearsal." },
