@@ -40,7 +40,7 @@ my $DUMP = <<~'SQL';
 	delimiter ;
 	CREATE TEMPORARY TABLE pets (a int); ALTER TABLE pets ADD b int; DROP TABLE pets;
 	CREATE VIEW cheap AS SELECT 1; RENAME TABLE cheap TO dear, known TO seen; GRANT SELECT ON dear TO nobody;
-	START TRANSACTION; UPDATE orders SET note = 'DROP TABLE orders;'; COMMIT;
+	START TRANSACTION; UPDATE orders SET note = 'DROP TABLE orders;'; COMMIT; SHOW CREATE TABLE orders;
 	use mysql
 	DROP TABLE orders;
 	USE `DATABASE`;
@@ -68,6 +68,8 @@ my @DOUBTS = (
 	'source more.sql' => 'not read',
 	'SET sql_mode = lower(@unknown)' => 'sql_mode',
 	'SET sql_log_bin = 0; DELETE FROM orders; SET sql_log_bin = 1' => 'sql_log_bin',
+	'COMMIT DROP TABLE orders' => 'delimiter',
+	'INSERT INTO orders (id) VALUES (2) ALTER TABLE orders DROP item' => 'delimiter',
 	q{SELECT 'open} => 'no end',
 );
 

@@ -85,7 +85,14 @@ static int run_statement(struct rehearsal *rehearsal, const char *text, struct i
 	}
 	if (syntax->verb != VERB_OTHER && syntax->verb != VERB_CHANGE_ROWS)
 		return definition_rehearse(rehearsal, syntax, text, err);
-	switch (topic_take(&parser)) {
+	bool hides_definition = topic_hides_definition(parser);
+	enum topic topic = topic_take(&parser);
+
+	if (hides_definition && topic != TOPIC_CODE && topic != TOPIC_ROUTINE) {
+		rehearsal_doubt(rehearsal, "Another statement starts inside it. Is a delimiter missing?");
+		return 0;
+	}
+	switch (topic) {
 	case TOPIC_CODE:
 		rehearsal_doubt(rehearsal, "What it runs cannot be told from its text.");
 		break;
@@ -102,7 +109,10 @@ static int run_statement(struct rehearsal *rehearsal, const char *text, struct i
 		if (syntax->verb == VERB_CHANGE_ROWS)
 			change_rows(rehearsal, syntax);
 		else
-			rehearsal_doubt(rehearsal, "It is no statement that instar knows.");
+			rehearsal_doubt(rehearsal, "It is no statement that instar knows.%s",
+				strstr(text, "\u00A0")
+					? " It has a no-break space, which SQL does not take for a space."
+					: "");
 		break;
 	case TOPIC_NO_TABLE:
 	case TOPIC_ROUTINE:

@@ -58,6 +58,17 @@ enum topic topic_take(struct parser *p)
 	return sees_end(p) ? TOPIC_NO_TABLE : TOPIC_UNKNOWN;
 }
 
+bool topic_hides_definition(struct parser p)
+{
+	while (!sees_end(&p)) {
+		take(&p, "SHOW");
+		lexer_advance(&p.lexer);
+		if (sees(&p, "ALTER|CREATE|DROP|RENAME|TRUNCATE TABLE|INDEX|UNIQUE|DATABASE|SCHEMA"))
+			return true;
+	}
+	return false;
+}
+
 /* Every block ends with END, but only BEGIN and CASE need be counted to find the outermost. A body that is a bare IF or
  * loop is cut short, and its rest then raises a doubt. */
 const char *topic_end_of_first(struct parser p)

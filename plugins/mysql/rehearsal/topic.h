@@ -19,4 +19,7 @@ enum topic topic_take(struct parser *p);
 /* Where the first of the text's statements ends; the client sends several at once if its delimiter is another. */
 const char *topic_end_of_first(struct parser p);
 
+/* Whether DDL starts after the first word, as where a delimiter is missing. */
+bool topic_hides_definition(struct parser p);
+
 #endif
