@@ -145,6 +145,12 @@ sub purge_unread_log ($source) {
 	});
 }
 
+# As on a restored server that has purged the file with the pipeline's number.
+sub reuse_gtids ($source) {
+	my ($number) = $source->value('SELECT @@gtid_binlog_pos') =~ /(\d+)$/;
+	return $source->run('RESET MASTER TO 1000', "SET gtid_seq_no = $number", entries(2));
+}
+
 # `cause` gets the source while the service is stopped. The halt must have the `words`, and resync must end it.
 sub halts ($server, $name, %part) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
@@ -173,6 +179,10 @@ sub test_halts ($server) {
 	};
 	halts $server, 'a purged log', cause => \&purge_unread_log, words => [qw(purged binlog_expire_logs_seconds)];
 	halts $server, 'a log that was reset', cause => $reset, words => ['reset'];
+	halts $server, 'a log that has used the same GTIDs again, in a later file',
+		cause => \&reuse_gtids,
+		words => [qw(reset backup)]
+		if $server->is_mariadb;
 	halts $server, 'a session that logs statements',
 		cause => sub ($source) { $source->run('SET binlog_format = STATEMENT', entries(2)) },
 		words => [qw(ledger binlog_format ROW)];

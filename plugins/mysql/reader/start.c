@@ -101,6 +101,27 @@ static bool has_lost_end(const struct server_log *log, struct place done)
 		(row < log->files.row_count && place_is_before(place_of_row(&log->files, row), done));
 }
 
+/* All that is done lay in the purged files. If the server has such GTIDs in a later one, it has used them again. */
+static int check_purged(struct instar_source *source, struct server_log *log, struct instar_error *err)
+{
+	const struct point *done = &source->token.done;
+	struct gtid_set purged = { .mariadb = done->gtids.mariadb };
+	struct server_rows rows;
+
+	if (!done->place.file || done->place.file >= place_of_row(&log->files, 0).file)
+		return 0;
+	const char *sql = purged.mariadb ? instar_arena_printf(&log->arena, "SELECT binlog_gtid_pos(%s, 4)",
+						   server_text(&log->arena, server_cell(&log->files, 0, 0)))
+					 : "SELECT @@global.gtid_purged";
+	if (server_query(&source->control, sql, &log->arena, &rows, err) < 0)
+		return -1;
+	if (!server_cell(&rows, 0, 0))
+		return instar_fail(err, INSTAR_RETRY, "the server does not tell at which GTIDs its binary log starts");
+	bool is_same_log = gtid_set_parse(&purged, server_cell(&rows, 0, 0)) && gtid_set_covers(&purged, &done->gtids);
+	gtid_set_free(&purged);
+	return is_same_log ? 0 : start_fail_other_log(source, err);
+}
+
 static int open_dump(struct instar_source *source, const char *file, struct instar_error *err)
 {
 	enum {
@@ -126,7 +147,14 @@ static int open_dump(struct instar_source *source, const char *file, struct inst
 	return 0;
 }
 
-static int choose_start(struct instar_source *source, const struct server_log *log, struct instar_error *err)
+static int open_by_gtids(struct instar_source *source, struct server_log *log, struct instar_error *err)
+{
+	if (check_has_all(source, log, err) < 0 || check_purged(source, log, err) < 0)
+		return -1;
+	return open_dump(source, NULL, err);
+}
+
+static int choose_start(struct instar_source *source, struct server_log *log, struct instar_error *err)
 {
 	const struct point *from = &source->read;
 	const char *file = server_cell(&log->files, find_file(log, from->place.file), 0);
@@ -137,7 +165,7 @@ static int choose_start(struct instar_source *source, const struct server_log *l
 	if (has_lost_end(log, source->token.done.place))
 		return start_fail_other_log(source, err);
 	if (needs_gtids && may_use_gtids)
-		return check_has_all(source, log, err) < 0 ? -1 : open_dump(source, NULL, err);
+		return open_by_gtids(source, log, err);
 	if (file)
 		return open_dump(source, file, err);
 	instar_fail(err, INSTAR_HALT,
@@ -177,7 +205,7 @@ int start_again(struct instar_source *source, struct instar_error *err)
 	if (rc == 0 && has_lost_end(&log, source->token.done.place))
 		rc = start_fail_other_log(source, err);
 	if (rc == 0)
-		rc = check_has_all(source, &log, err) < 0 ? -1 : open_dump(source, NULL, err);
+		rc = open_by_gtids(source, &log, err);
 	point_free(&log.end);
 	instar_arena_free(&log.arena);
 	return rc;
