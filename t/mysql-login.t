@@ -85,7 +85,10 @@ sub test_option_files ($shop, $password) {
 	private_file($shop, '.my.cnf', $options);
 	exits(check($shop, url => $url), 0, '~/.my.cnf serves where no password is given');
 	private_file($shop, '.my.cnf', "${options}port=1");
-	refuses(check($shop, url => $url), ['using password: NO'], 'unless it is for another server');
+
+	# To a user whom it does not know, MySQL gives one of several answers at random.
+	refuses(check($shop, url => url_of($source, 'careful@localhost')),
+		['using password: NO'], 'unless it is for another server');
 	is($source->row_count('orders'), 1, 'no other option is obeyed');
 	refuses(check($shop, url => $url, option_file => private_file($shop, 'a.cnf', "\n$password")),
 		[ 'a.cnf:2', '[client]' ], 'a mistake is named by its line');

@@ -57,6 +57,9 @@ int server_fail(const struct server *server, struct instar_error *err)
 	else if (code == ER_ACCESS_DENIED_ERROR)
 		instar_hint(err,
 			"Correct the user and password in \"url\" or its password file and reload, or set that password with ALTER USER.");
+	else if (code == ER_PLUGIN_IS_NOT_LOADED) /* one of MySQL's decoys for a user that does not exist */
+		instar_hint(
+			err, "Check that the user in \"url\" exists, and has a login method that the server offers.");
 	else if (code == ER_BAD_DB_ERROR)
 		instar_hint(err, "Create the database, or correct \"url\" and reload.");
 	else if (code == ER_NET_PACKET_TOO_LARGE)
