@@ -94,6 +94,8 @@ static const char *step_in_words(struct instar_arena *arena, const struct instar
 		return instar_arena_printf(arena, "rename `%s` to `%s`", step->old_name, column->name);
 	case INSTAR_RETYPE_COLUMN:
 		return instar_arena_printf(arena, "retype `%s`", column->name);
+	case INSTAR_FILL_COLUMN:
+		return instar_arena_printf(arena, "fill `%s` from `%s`", column->name, step->old_name);
 	case INSTAR_SET_NULLABILITY:
 		return instar_arena_printf(
 			arena, "%s NULL in `%s`", column->not_null ? "forbid" : "allow", column->name);
