@@ -61,4 +61,8 @@ enum ending {
 	ENDING_QUIESCE,
 };
 
+/* Deleting the pipeline's folder instead would leave its slot on the source. */
+#define START_OVER_HINT                                                                                                \
+	"To start over, run \"instar remove\" on the pipeline, then \"instar reload\", then \"instar resync\" on it."
+
 #endif

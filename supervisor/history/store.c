@@ -28,7 +28,14 @@ static const char schema[] =
 
 static int fail(const struct history *history, struct instar_error *err)
 {
-	return instar_fail(err, INSTAR_RETRY, "cannot use the schema history: %s", sqlite3_errmsg(history->db));
+	int code = sqlite3_errcode(history->db);
+
+	instar_fail(err, INSTAR_RETRY, "cannot use the schema history: %s", sqlite3_errmsg(history->db));
+	if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB)
+		return -1;
+	return instar_hint(err,
+		"To start over, stop instar, delete the pipeline's folder in state_dir, and run \"instar remove\" on the "
+		"pipeline, which names what is left on the source. Then start instar, and run \"instar resync\" on it.");
 }
 
 static void bind_all(sqlite3_stmt *statement, const json_t *parameters)

@@ -1,6 +1,8 @@
 /* versions.c - schema changes, and the versions of tables that they made */
 #include "history/history.h"
 
+#include "base/protocol.h"
+
 #include <instar/value.h>
 
 #define NAMED_TABLES "(SELECT table_id FROM versions WHERE name = ?1 OR short_name = ?1)"
@@ -56,9 +58,10 @@ int history_rewind(struct history *history, uint64_t change_id, struct instar_er
 		history, "SELECT 1 FROM changes WHERE id = ?", json_pack("[I]", (json_int_t)change_id), err);
 	int rc = last ? history_run(history, "BEGIN", NULL, err) : -1;
 
-	if (rc == 0 && change_id && !json_array_size(last))
-		rc = instar_fail(
-			err, INSTAR_HALT, "the schema history is older than the journal: state_dir is damaged");
+	if (rc == 0 && change_id && !json_array_size(last)) {
+		instar_fail(err, INSTAR_HALT, "the schema history is older than the journal: state_dir is damaged");
+		rc = instar_hint(err, START_OVER_HINT);
+	}
 	for (size_t i = 0; rc == 0 && i < INSTAR_COUNT(deletes); i++)
 		rc = history_run(history, deletes[i], json_pack("[I]", (json_int_t)change_id), err);
 	if (sqlite3_changes(history->db))

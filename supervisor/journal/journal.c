@@ -69,9 +69,7 @@ static int recover(struct journal *journal, struct instar_buffer *state, struct 
 		batch_file_close(&journal->tail);
 		if (segments->count == 1 && last->first != 1) {
 			instar_fail(err, INSTAR_HALT, "the journal is damaged: no whole transaction is left in it");
-			return instar_hint(err,
-				"To start over, stop instar, delete this pipeline's folder in state_dir, start it, and run "
-				"\"instar resync\" on the pipeline.");
+			return instar_hint(err, START_OVER_HINT);
 		}
 		if (remove_segment(journal, last, err) < 0)
 			return -1;

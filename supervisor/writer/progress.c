@@ -19,6 +19,8 @@ static json_t *checkpoint_to_json(const struct checkpoint *checkpoint)
 
 	instar_json_set_id(json, "batch", checkpoint->place.batch);
 	instar_json_set_id(json, "offset", checkpoint->place.offset);
+	instar_json_set_id(json, "last_batch", checkpoint->last_batch);
+	instar_json_set_id(json, "last_checksum", checkpoint->last_checksum);
 	instar_json_set_id(json, "change", checkpoint->change_id);
 	instar_json_set_id(json, "gate", checkpoint->gate);
 	instar_json_set_flag(json, "gate_destroys", checkpoint->gate_destroys);
@@ -43,6 +45,8 @@ int progress_restore(struct writer *writer, const char *note, struct instar_erro
 	if (rc > 0) {
 		*checkpoint = (struct checkpoint){
 			.place = { instar_json_id(json, "batch"), instar_json_id(json, "offset") },
+			.last_batch = instar_json_id(json, "last_batch"),
+			.last_checksum = (uint32_t)instar_json_id(json, "last_checksum"),
 			.change_id = instar_json_id(json, "change"),
 			.gate = instar_json_id(json, "gate"),
 			.gate_destroys = instar_json_flag(json, "gate_destroys"),

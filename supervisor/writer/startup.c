@@ -56,7 +56,12 @@ static json_t *await_journal(struct writer *writer, struct instar_error *err)
 
 		if (!journal || instar_json_flag(journal, "known"))
 			return journal;
+		bool is_in_vain = instar_json_flag(journal, "reader_halted");
 		json_decref(journal);
+		if (is_in_vain) {
+			instar_fail(err, INSTAR_HALT, "the source has halted before the journal was open");
+			return NULL;
+		}
 		if (worker_must_stop()) {
 			instar_fail(err, INSTAR_RETRY, "stopped before the journal was open");
 			return NULL;
@@ -64,6 +69,34 @@ static json_t *await_journal(struct writer *writer, struct instar_error *err)
 		worker_sleep(writer->worker, -1, -1, JOURNAL_WAIT);
 		link_listen(writer->worker);
 	}
+}
+
+/* A journal that has lost its end gives the same numbers to other batches. One that is trimmed was not written again,
+ * since trimming waits for every target. */
+static int is_ahead(struct writer *writer, const json_t *journal, struct instar_error *err)
+{
+	const struct checkpoint *checkpoint = &writer->checkpoint;
+	uint64_t ceiling = instar_json_id(journal, "ceiling");
+	struct instar_batch batch;
+
+	if (ceiling && (checkpoint->place.batch > ceiling || checkpoint->last_batch >= ceiling))
+		return 1;
+	if (!checkpoint->last_batch || checkpoint->last_batch > instar_json_id(journal, "end"))
+		return 0;
+	if (journal_read(&writer->in.cursor, checkpoint->last_batch, &batch, err) < 0)
+		return err->kind == INSTAR_RETRY ? -1 : 0;
+	return (uint32_t)batch.header.checksum != checkpoint->last_checksum;
+}
+
+static int check_place(struct writer *writer, const json_t *journal, struct instar_error *err)
+{
+	int ahead = is_ahead(writer, journal, err);
+
+	if (ahead <= 0)
+		return ahead;
+	instar_fail(err, INSTAR_HALT, "the target is ahead of the journal");
+	instar_detail(err, "Was state_dir restored from a backup, or damaged?");
+	return failure_suggest_resync(writer, err);
 }
 
 /* A target that has been there since the pipeline began starts at its beginning; any other at its end, with a copy. */
@@ -78,6 +111,7 @@ static int find_place(struct writer *writer, struct instar_error *err)
 	uint64_t end = instar_json_id(journal, "end");
 	if (resync_leaves_place(writer) || (!checkpoint->place.batch && !instar_json_flag(journal, "from_start"))) {
 		checkpoint->place = (struct place){ end + 1, 0 };
+		checkpoint->last_batch = 0;
 		checkpoint->change_id = instar_json_id(journal, "change");
 		checkpoint->resync = resync_last(writer, 0);
 		checkpoint->gate = 0;
@@ -85,10 +119,8 @@ static int find_place(struct writer *writer, struct instar_error *err)
 	} else if (!checkpoint->place.batch) {
 		checkpoint->place.batch = 1;
 		progress_touch(writer);
-	} else if (instar_json_id(journal, "ceiling") && checkpoint->place.batch > instar_json_id(journal, "ceiling")) {
-		instar_fail(err, INSTAR_HALT, "the target is ahead of the journal");
-		instar_detail(err, "Was state_dir restored from a backup?");
-		rc = failure_suggest_resync(writer, err);
+	} else {
+		rc = check_place(writer, journal, err);
 	}
 	json_decref(journal);
 	return rc;

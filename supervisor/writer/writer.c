@@ -41,6 +41,8 @@ static int idle(struct writer *writer, struct instar_error *err)
 static int apply(struct writer *writer, struct instar_batch *batch, struct instar_error *err)
 {
 	writer->is_in_batch = true;
+	writer->checkpoint.last_batch = batch->header.number;
+	writer->checkpoint.last_checksum = (uint32_t)batch->header.checksum;
 	if (apply_batch(writer, batch, err) < 0)
 		return -1;
 	writer->is_in_batch = false;

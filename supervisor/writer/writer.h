@@ -10,8 +10,10 @@
 /* How far the target has come. It commits with the rows. */
 struct checkpoint {
 	struct place place;
-	uint64_t change_id; /* the last that it has passed */
-	uint64_t gate;      /* a change that it has applied, and may not go beyond until other targets have; or 0 */
+	uint64_t last_batch;    /* that it has taken events from; or 0 */
+	uint32_t last_checksum; /* the low half of that batch's */
+	uint64_t change_id;     /* the last that it has passed */
+	uint64_t gate;          /* a change that it has applied, and may not go beyond until other targets have; or 0 */
 	bool gate_destroys;
 	uint64_t resync; /* the last request for all tables that it has taken */
 	char position[INSTAR_POSITION_SIZE];
