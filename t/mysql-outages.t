@@ -128,6 +128,7 @@ sub test_restore ($engine) {
 		$shop->service->start;
 		mentions($shop->rests('halted'), [qw(backup resync)], 'it halts, and names the way out');
 		rows_are($local, 'SELECT entry FROM ledger', [ 1, 2, -2 ], 'it does not skip ahead');
+		ok(holds_soon(sub { $shop->command('check')->stdout =~ /has halted.*backup/s }), 'check repeats it');
 		$shop->go_on('resync');
 		is_replica($source, $local, 'resync gives the target what the source has now');
 	};

@@ -75,6 +75,19 @@ static void examine_state_dir(struct errand *errand, struct examination *examina
 	}
 }
 
+/* Only reading shows some causes, such as a source that was restored from a backup. */
+static void recall_halt(struct errand *errand, struct examination *examination)
+{
+	json_t *notes = errand->history ? history_recall(errand->history, PIPELINE_NOTES, &errand->err) : NULL;
+	const json_t *last = json_object_get(notes, "last");
+
+	if (instar_same(instar_json_text(last, "state"), "halted"))
+		add_finding(&examination->findings, INSTAR_FINDING_WARNING,
+			"The pipeline has halted, and check cannot tell whether the cause is mended.",
+			instar_json_text(last, "reason"));
+	json_decref(notes);
+}
+
 static void examine_source(struct errand *errand, struct examination *examination)
 {
 	struct instar_source_options options;
@@ -192,6 +205,7 @@ enum status check_pipeline(struct errand *errand)
 	json_t *targets = json_object();
 	start_part(&examination, report, "state_dir");
 	examine_state_dir(errand, &examination);
+	recall_halt(errand, &examination);
 	start_part(&examination, report, "source");
 	size_t problems_before = examination.problem_count;
 	examine_source(errand, &examination);
