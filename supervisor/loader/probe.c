@@ -3,6 +3,7 @@
  * The caller may have threads and an event loop, so this neither forks nor relies on SIGCHLD. */
 #include "loader/probe.h"
 
+#include "base/clock.h"
 #include "loader/loader.h"
 
 #include <errno.h>
@@ -12,21 +13,12 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
 	LARGEST_ANSWER = 1024 * 1024,
 	READ_SIZE = 4096,
 };
-
-static int64_t now_in_milliseconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 /* Returns an errno value, as posix_spawn() does. */
 static int spawn(const char *library, int output, pid_t *pid)
@@ -56,7 +48,7 @@ static void read_line(int input, int64_t deadline, struct instar_buffer *line)
 {
 	while (line->length < LARGEST_ANSWER && !(line->length && line->data[line->length - 1] == '\n')) {
 		struct pollfd readable = { .fd = input, .events = POLLIN };
-		int64_t left = deadline - now_in_milliseconds();
+		int64_t left = (deadline - clock_steady()) / MILLISECOND;
 
 		if (left <= 0)
 			return;
@@ -76,7 +68,7 @@ static int reap(pid_t pid, int64_t deadline, struct instar_error *err)
 	int status = 0;
 
 	while (waitpid(pid, &status, WNOHANG) == 0) {
-		if (now_in_milliseconds() >= deadline) {
+		if (clock_steady() >= deadline) {
 			kill(pid, SIGKILL);
 			TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 			return instar_fail(err, INSTAR_HALT, "it did not load within %d seconds", PROBE_SECONDS);
@@ -90,7 +82,7 @@ static int reap(pid_t pid, int64_t deadline, struct instar_error *err)
 
 int probe_run(const char *library, struct instar_buffer *answer, struct instar_error *err)
 {
-	int64_t deadline = now_in_milliseconds() + PROBE_SECONDS * 1000;
+	int64_t deadline = clock_steady() + PROBE_SECONDS * SECOND;
 	int ends[2];
 	pid_t pid;
 
