@@ -176,7 +176,7 @@ int config_connector_claim_paths(struct config_file *file, struct config_connect
 	for (const struct instar_setting *setting = section->plugin_settings; setting->name; setting++) {
 		const char *path = instar_setting(&target->connector.settings, setting->name);
 
-		if (setting->kind != INSTAR_SETTING_PATH || !path)
+		if (setting->kind != INSTAR_SETTING_PATH || !setting->required || !path)
 			continue;
 		struct written_path *claim = INSTAR_NEW(&file->scratch, struct written_path, 1);
 		*claim = (struct written_path){

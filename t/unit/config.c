@@ -287,6 +287,8 @@ static void what_cannot_work_is_refused(void **state)
 	(void)state;
 	assert_refused(refusals, INSTAR_COUNT(refusals));
 	assert_int_equal(load(TARGET "      more: {plugin: sqlite, path: a.db}\n")->target_count, 2);
+	load(AS_TARGET(
+		"{plugin: jsonl, path: f, password_file: p}") "      more: {plugin: postgres, url: u, password_file: p}\n");
 }
 
 static void names_are_safe_for_files_and_slots(void **state)
@@ -507,7 +509,7 @@ static void a_manifest_survives_stray_output(void **state)
 	assert_int_equal(manifest->atomicity, INSTAR_ATOMIC_EVENT);
 	assert_string_equal(manifest->writer_settings[1].choices[1], "debezium");
 	assert_null(manifest->writer_settings[1].choices[2]);
-	assert_null(manifest->writer_settings[3].name);
+	assert_null(manifest->writer_settings[4].name);
 }
 
 static void a_faulty_plugin_has_a_problem(void **state)
