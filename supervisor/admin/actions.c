@@ -10,6 +10,7 @@
 enum status actions_fail_at_rest(struct request *request, enum status status)
 {
 	struct instar_buffer reasons = { 0 };
+	struct instar_buffer line = { 0 };
 	struct pipeline *pipeline = request->pipeline;
 
 	status_put_reasons(pipeline, &reasons);
@@ -17,7 +18,9 @@ enum status actions_fail_at_rest(struct request *request, enum status status)
 		policy_state_name(status_of_pipeline(pipeline)),
 		status == STATUS_AT_REST && status_of_pipeline(pipeline) < STATE_HALTED ? ", but part of it has halted"
 											: "");
-	instar_detail(&request->err, "%s", instar_buffer_text(&reasons));
+	log_put_sentences(&line, instar_buffer_text(&reasons));
+	instar_detail(&request->err, "%s", instar_buffer_text(&line));
+	instar_buffer_free(&line);
 	instar_buffer_free(&reasons);
 	return status;
 }

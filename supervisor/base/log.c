@@ -36,6 +36,15 @@ static void end_sentence(struct instar_buffer *out)
 		instar_buffer_char(out, '.');
 }
 
+void log_put_sentences(struct instar_buffer *out, const char *lines)
+{
+	for (; *lines; lines++) {
+		if (*lines == '\n')
+			end_sentence(out);
+		instar_buffer_char(out, (char)(*lines == '\n' ? ' ' : *lines));
+	}
+}
+
 void log_put_error(struct instar_buffer *out, const struct instar_error *err)
 {
 	const char *parts[] = { err->detail, err->hint };

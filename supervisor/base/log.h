@@ -45,6 +45,7 @@ void log_put_time(struct instar_buffer *out); /* and a space */
 
 /* Appends text that came from elsewhere, with its line breaks and other control characters as spaces. */
 void log_put_plain(struct instar_buffer *out, const char *text);
+void log_put_sentences(struct instar_buffer *out, const char *lines); /* as one line, with full stops between */
 
 /* Appends an error's message, detail and hint as running text. */
 void log_put_error(struct instar_buffer *out, const struct instar_error *err);

@@ -45,10 +45,21 @@ static void a_worker_keeps_its_levels(void **state)
 	instar_buffer_free(&taken);
 }
 
+static void a_command_does_not_run_into_the_next_reason(void **state)
+{
+	struct instar_buffer line = { 0 };
+
+	(void)state;
+	log_put_sentences(&line, "run: instar resume shop\ntarget a: gone.\ntarget b");
+	assert_string_equal(instar_buffer_text(&line), "run: instar resume shop. target a: gone. target b");
+	instar_buffer_free(&line);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_worker_keeps_its_levels),
+		cmocka_unit_test(a_command_does_not_run_into_the_next_reason),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
