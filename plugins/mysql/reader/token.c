@@ -93,9 +93,10 @@ int token_parse(const char *text, struct token *token, struct point *from, struc
 	*from = (struct point){ 0 };
 	bool is_read = take_fields(copy, token, from);
 	free(copy);
-	return is_read ? 0
-		       : instar_fail(err, INSTAR_HALT,
-				 "the journal was written by another plugin, or a newer version of this one");
+	if (is_read)
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the journal was written by another plugin, or a newer version of this one");
+	return instar_hint(err, "Go back to that one. For another source, give the pipeline a new name.");
 }
 
 struct point point_copy(const struct point *point)

@@ -81,9 +81,10 @@ int token_restore(struct instar_source *source, const char *token, bool afresh, 
 	const struct token_head *head = &source->journaled;
 	const char *rest = token_read_head(token, &source->journaled);
 
-	if (!rest)
-		return instar_fail(
-			err, INSTAR_HALT, "the journal was written by another source plugin, or a newer one");
+	if (!rest) {
+		instar_fail(err, INSTAR_HALT, "the journal was written by another source plugin, or a newer one");
+		return instar_hint(err, "Go back to that one. For another source, give the pipeline a new name.");
+	}
 	source->is_afresh = afresh;
 	source->generation = head->generation + afresh;
 	source->shift = head->shift;
