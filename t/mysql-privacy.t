@@ -58,6 +58,14 @@ on_each_mysql sub ($server) {
 		rows_are($targets, 'SELECT id, item FROM orders', [ hashed(1) . '|' . hashed('tea') ],
 			'a key is hashed later');
 	};
+
+	scenario_on $server, 'a partition that is exchanged' => sub ($shop) {
+		my $feed = $shop->add_feed('feed', rules_for(orders => { hash => ['item'] }));
+		$shop->source->run('CREATE TABLE spare LIKE orders', 'ALTER TABLE orders PARTITION BY HASH (id)');
+		$shop->start;
+		$shop->replicate('ALTER TABLE orders EXCHANGE PARTITION p0 WITH TABLE spare');
+		is_deeply(replayed_rows($feed, 'spare', 'item'), [ hashed('tea') ], 'its rows take their rules along');
+	};
 };
 
 done_testing;

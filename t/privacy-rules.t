@@ -4,7 +4,7 @@ use v5.36;
 use lib 't/lib';
 use Test::More;
 use Test::Instar;
-use Test::Instar::Privacy qw(hashed rules_for shows_nowhere);
+use Test::Instar::Privacy qw(hashed replayed_rows rules_for shows_nowhere);
 
 my $CARDS = <<~'SQL';
 	ALTER TABLE orders ADD card_number text;
@@ -121,6 +121,39 @@ scenario 'an online schema change' => sub ($shop) {
 	rows_are($targets, 'SELECT id, item FROM orders', [ '1|' . hashed('tea'), '3|' . hashed('rum') ],
 		'the rules bind the table that takes the name, and the rows that it brings');
 	rows_are($targets, 'SELECT id, item FROM orders_old', [ '1|' . hashed('tea') ], 'and stay with the other');
+};
+
+scenario 'what replaces something that was renamed, and a partition that is detached' => sub ($shop) {
+	my $feed = $shop->add_feed('feed', rules_for(orders => { hash => ['item'] }, logins => { omit => ['mail'] }));
+	$shop->source->run($CARDS, <<~'SQL');
+		CREATE TABLE logins (id integer PRIMARY KEY, mail text, address text) PARTITION BY RANGE (id);
+		CREATE TABLE early PARTITION OF logins FOR VALUES FROM (0) TO (10) PARTITION BY RANGE (id);
+		CREATE TABLE earliest PARTITION OF early FOR VALUES FROM (0) TO (5);
+		INSERT INTO logins VALUES (1, 'hidden', 'private-2');
+		CREATE TABLE stock (id integer PRIMARY KEY, item text);
+		SQL
+	$shop->start(omit => [qw(orders.card_number logins.address)], exclude => ['*_new']);
+	$shop->replicate('ALTER TABLE logins RENAME mail TO email', 'ALTER TABLE logins DETACH PARTITION early');
+	$shop->replicate(<<~'SQL');
+		ALTER TABLE orders RENAME item TO thing;
+		ALTER TABLE orders RENAME card_number TO card;
+		ALTER TABLE orders RENAME TO spare;
+		ALTER TABLE spare RENAME TO sales;
+		ALTER TABLE stock RENAME TO spare;
+		CREATE TABLE sales_new (LIKE sales INCLUDING ALL);
+		ALTER TABLE sales RENAME TO sales_old;
+		ALTER TABLE sales_new RENAME TO sales;
+		ALTER TABLE sales_old DROP thing;
+		ALTER TABLE sales_old ADD thing text;
+		SQL
+	$shop->replicate(<<~'SQL');
+		INSERT INTO sales VALUES (2, 'hidden', 1, 'private-3');
+		UPDATE sales_old SET thing = 'hidden';
+		INSERT INTO spare VALUES (1, 'open');
+		SQL
+	is_deeply([ map { replayed_rows($feed, @$_)->@* } [qw(early id)], [qw(sales thing)], [qw(spare item)] ],
+		[ 1, hashed('hidden'), 'open' ], 'rows arrive, and a spare name passes no rule on');
+	shows_nowhere([$feed], qr/hidden|private-/, 'the rules bind them all');
 };
 
 done_testing;

@@ -4,7 +4,9 @@
 #include <instar/privacy.h>
 
 static const char later_versions[] =
-	"SELECT entry -> '$.after' AS after FROM versions WHERE change > ?2 AND after IS NOT NULL"
+	"SELECT entry -> '$.after' AS after,"
+	" (SELECT name FROM versions WHERE table_id = v.table_id ORDER BY change LIMIT 1) AS first_name"
+	" FROM versions v WHERE change > ?2 AND after IS NOT NULL"
 	" AND table_id IN (SELECT table_id FROM versions WHERE name = ?1 OR short_name = ?1) ORDER BY change";
 
 struct search {
@@ -12,6 +14,7 @@ struct search {
 	const struct catalog *catalog;
 	const struct instar_table_rule *rule; /* as it was written */
 	const struct instar_table *later;     /* a version that it binds */
+	const char *first_name;               /* of that table */
 };
 
 /* With NULL, whether the rule's table is known. */
@@ -37,7 +40,8 @@ static const char *table_alias(const struct search *search)
 		return NULL;
 	if (table)
 		return instar_table_name(search->arena, table);
-	return search->later->former_names.count ? search->later->former_names.items[0] : NULL;
+	return instar_same(search->first_name, instar_table_name(search->arena, search->later)) ? NULL
+												: search->first_name;
 }
 
 static const char *column_alias(const struct search *search, const char *name)
@@ -100,6 +104,7 @@ static const char *alias_rule(struct search search, const json_t *versions, stru
 		struct table_version *version = catalog_version(json, 0);
 
 		search.later = version->table;
+		search.first_name = instar_json_text(json_array_get(versions, i), "first_name");
 		if (instar_rule_binds(search.rule, search.later)) {
 			alias = alias ? alias : instar_arena_text(search.arena, table_alias(&search));
 			alias_columns(&search, rule);
@@ -126,7 +131,8 @@ int aliases_add(struct instar_arena *arena, struct history *history, const struc
 		if (!versions)
 			return -1;
 		struct instar_table_rule *rule = &rules->map[i];
-		const char *alias = alias_rule((struct search){ arena, catalog, &written[i], NULL }, versions, rule);
+		const char *alias =
+			alias_rule((struct search){ arena, catalog, &written[i], NULL, NULL }, versions, rule);
 		json_decref(versions);
 		if (alias)
 			rules->map[rules->map_count++] = (struct instar_table_rule){ .source = alias,

@@ -37,7 +37,7 @@ static bool concerns(const struct worker *worker, const struct target_config *ta
 	return !worker->target || worker->target == target;
 }
 
-static bool has_rules(const struct worker *worker)
+bool guard_has_rules(const struct worker *worker)
 {
 	const struct pipeline_config *pipeline = worker->pipeline;
 	bool has = pipeline->source.omit.count > 0;
@@ -47,8 +47,7 @@ static bool has_rules(const struct worker *worker)
 	return has;
 }
 
-/* Returns 1, or 0 if there is none. */
-static int open_history(const struct worker *worker, struct history *history, struct instar_error *err)
+int guard_open_history(const struct worker *worker, struct history *history, struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
 	int rc = history_open_to_read(
@@ -62,7 +61,7 @@ static int read_history(
 	const struct worker *worker, struct instar_arena *arena, struct known_table **known, struct instar_error *err)
 {
 	struct history history = { 0 };
-	int rc = open_history(worker, &history, err);
+	int rc = guard_open_history(worker, &history, err);
 
 	if (rc > 0)
 		rc = known_add_history(arena, &history, known, err);
@@ -78,7 +77,7 @@ static int judge(const struct worker *worker, bool has_caught_up, struct instar_
 	struct instar_arena arena = { 0 };
 	struct known_table *known = NULL;
 
-	if (!has_rules(worker))
+	if (!guard_has_rules(worker))
 		return 1;
 	int rc = read_history(worker, &arena, &known, err);
 	if (rc < 0 || (!known && !has_caught_up)) {
@@ -114,7 +113,7 @@ int guard_await(struct worker *worker, struct instar_error *err)
 {
 	uint64_t judged_end = UINT64_MAX;
 
-	while (has_rules(worker)) {
+	while (guard_has_rules(worker)) {
 		json_t *journal = link_ask(worker, "journal", json_object(), err);
 
 		if (!journal)
@@ -145,7 +144,7 @@ const struct target_config *guard_configure(
 
 	*config = *worker->target;
 	if (rc > 0 && !worker->history)
-		rc = open_history(worker, &own, err);
+		rc = guard_open_history(worker, &own, err);
 	if (rc > 0)
 		rc = aliases_add(&worker->arena, history, catalog, change_id, &config->rules, err);
 	history_close(&own);

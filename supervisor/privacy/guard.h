@@ -17,4 +17,8 @@ int guard_await(struct worker *worker, struct instar_error *err);
 const struct target_config *guard_configure(
 	struct worker *worker, const struct catalog *catalog, uint64_t change_id, struct instar_error *err);
 
+bool guard_has_rules(const struct worker *worker); /* that concern it; the reader is concerned with all */
+/* To read. Returns 1, or 0 if there is none. */
+int guard_open_history(const struct worker *worker, struct history *history, struct instar_error *err);
+
 #endif

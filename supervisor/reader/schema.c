@@ -1,35 +1,10 @@
 /* schema.c - make versions of the tables that a plugin reports, and put them in the history and the stream */
 #include "reader/schema.h"
 
+#include "privacy/heritage.h"
 #include "privacy/statement.h"
 
 #include <string.h>
-
-static struct instar_names with_name(
-	struct instar_arena *arena, const struct instar_names *names, const char *former, const char *current)
-{
-	struct instar_names longer = { INSTAR_NEW(arena, const char *, names->count + 1), names->count };
-
-	if (instar_same(former, current) || instar_names_contain(names, former))
-		return *names;
-	for (size_t i = 0; i < names->count; i++)
-		longer.items[i] = names->items[i];
-	longer.items[longer.count++] = former;
-	return longer;
-}
-
-static void annotate_column(const struct worker *worker, struct instar_arena *arena, const struct instar_table *before,
-	const struct instar_table *table, struct instar_column *column)
-{
-	column->former_names = (struct instar_names){ 0 };
-	for (size_t i = 0; before && i < before->column_count; i++) {
-		const struct instar_column *old = &before->columns[i];
-
-		if (old->id == column->id)
-			column->former_names = with_name(arena, &old->former_names, old->name, column->name);
-	}
-	column->omitted = selection_omits(worker, table, column);
-}
 
 /* Whether it takes the name of a table that is not new, as at the end of an online schema change. */
 static bool is_successor(const struct instar_stream *reader, const struct instar_change *change, size_t index)
@@ -46,26 +21,26 @@ static bool is_successor(const struct instar_stream *reader, const struct instar
 	return false;
 }
 
-/* The plugin's table, with what the host knows of it. */
-static struct instar_table *annotate(const struct worker *worker, struct instar_arena *arena,
-	const struct instar_table_change *change, bool succeeds)
+/* The plugin's table, with what the host knows of it. NULL on failure. */
+static struct instar_table *annotate(const struct instar_stream *reader, struct instar_arena *arena,
+	const struct instar_table_change *change, bool succeeds, struct instar_error *err)
 {
+	const struct worker *worker = reader->worker;
 	const struct instar_table *before = change->before;
 	struct instar_table *table = INSTAR_NEW(arena, struct instar_table, 1);
 
 	*table = *change->after;
 	table->version = before ? before->version : 0;
 	table->created_later = before ? before->created_later && !succeeds : !change->discovered;
-	table->former_names = before ? with_name(arena, &before->former_names, instar_table_name(arena, before),
-					       instar_table_name(arena, table))
-				     : (struct instar_names){ 0 };
 	table->selected =
 		selection_has_table(worker, table) && (worker->pipeline->source.new_tables || !table->created_later);
 	table->columns = INSTAR_NEW(arena, struct instar_column, table->column_count);
-	for (size_t i = 0; i < table->column_count; i++) {
+	for (size_t i = 0; i < table->column_count; i++)
 		table->columns[i] = change->after->columns[i];
-		annotate_column(worker, arena, before, table, &table->columns[i]);
-	}
+	if (heritage_settle(worker, arena, &reader->catalog, change, table, err) < 0)
+		return NULL;
+	for (size_t i = 0; i < table->column_count; i++)
+		table->columns[i].omitted = selection_omits(worker, table, &table->columns[i]);
 	return table;
 }
 
@@ -159,7 +134,9 @@ static int add_entry(struct instar_stream *reader, struct instar_arena *arena, c
 
 	change.before = catalog_table(&reader->catalog, change.table_id);
 	if (change.after) {
-		after = annotate(reader->worker, arena, &change, is_successor(reader, reported, index));
+		after = annotate(reader, arena, &change, is_successor(reader, reported, index), err);
+		if (!after)
+			return -1;
 		change.after = after;
 		if (reader->out.withholds)
 			keep_omitted(change.before, after);

@@ -71,6 +71,16 @@ static void mark_rows(struct edit *edit, struct table_name name, bool added, boo
 	change->rows_removed |= removed;
 }
 
+static void take_partition(struct edit *edit, struct table_name name, struct table_name donor_name, bool removes)
+{
+	const struct schema_table *table = edit_find(edit, name);
+	const struct schema_table *donor = edit_find(edit, donor_name);
+
+	mark_rows(edit, name, true, removes);
+	if (table && donor)
+		edit_open(edit, table)->change.donor_id = donor->id;
+}
+
 static void partition_to_table(struct edit *edit, struct table_name name, struct table_name new_name)
 {
 	const struct schema_table *likeness = likeness_of(edit, name);
@@ -79,7 +89,7 @@ static void partition_to_table(struct edit *edit, struct table_name name, struct
 	edit_drop(edit, new_name);
 	if (likeness && schema_follows(edit->schema, new_name.database))
 		draft_fill(edit_create(edit, new_name), likeness);
-	mark_rows(edit, new_name, true, false);
+	take_partition(edit, new_name, name, false);
 }
 
 static void move_rows(struct edit *edit, struct table_name name, const struct clause *clause)
@@ -93,7 +103,7 @@ static void move_rows(struct edit *edit, struct table_name name, const struct cl
 		break;
 	case CLAUSE_EXCHANGE_PARTITION:
 		mark_rows(edit, name, true, true);
-		mark_rows(edit, edit_name(edit, clause->other), true, true);
+		take_partition(edit, edit_name(edit, clause->other), name, true);
 		break;
 	case CLAUSE_PARTITION_TO_TABLE:
 		partition_to_table(edit, name, edit_name(edit, clause->other));

@@ -84,6 +84,14 @@ static void follow_partition(struct report *report, const struct announcement *a
 		entry_for(report, new_root)->discovered = false;
 }
 
+/* The root that a partition has left, or 0. */
+static uint64_t donor_of(const struct instar_source *source, const json_t *old, const json_t *new)
+{
+	uint64_t root = instar_json_id(old, "root");
+
+	return root && root != instar_json_id(new, "root") ? lineage_id(source, root) : 0;
+}
+
 static void follow_table(struct report *report, uint64_t oid, const struct announcement *announcement)
 {
 	struct instar_source *source = report->source;
@@ -107,6 +115,7 @@ static void follow_table(struct report *report, uint64_t oid, const struct annou
 	} else if (known->hidden) {
 		entry->discovered = false;
 		entry->rows_added = true;
+		entry->donor_id = donor_of(source, old, new);
 	} else if (new) {
 		entry->rows_added |= missed_rows;
 		effects_find(&source->statement, old, new,

@@ -137,6 +137,7 @@ struct instar_table_change {
 	bool renumbered;   /* its `definitions` differ only in the source's own numbers, which is no difference */
 	struct instar_column_effect *effects;
 	size_t effect_count;
+	uint64_t donor_id; /* the table that it has taken a partition from, whose privacy rules then bind it; or 0 */
 };
 
 /* Where an event stands in the stream. */
