@@ -183,6 +183,10 @@ scenario 'interruptions' => sub ($shop) {
 	$verify = $held_verify->();
 	$lock->run('ALTER TABLE orders DROP CONSTRAINT orders_pkey', 'INSERT INTO orders VALUES (1)', 'COMMIT');
 	findings_are($verify, 0, [], 'a table that loses its key meanwhile is compared anew');
+
+	$verify = $held_verify->('orders');
+	$lock->run('DROP TABLE orders', 'CREATE TABLE orders (id integer PRIMARY KEY)', 'COMMIT');
+	exits($verify->finish, 1, 'a table that was asked for and is dropped meanwhile does not pass');
 };
 
 done_testing;

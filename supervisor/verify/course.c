@@ -113,6 +113,19 @@ static void add_table(json_t *course, json_t *answer)
 	json_array_append_new(json_object_get(json_object_get(course, "report"), "tables"), table);
 }
 
+/* The name of the table that was asked for may have passed to another, of which nothing is known. */
+static void take_last_answer(json_t *course, const char *why_skipped)
+{
+	json_t *report = json_object_get(course, "report");
+
+	instar_json_set_text(report, "skipped", why_skipped);
+	if (!why_skipped && instar_json_id(order_of(course), "table") &&
+		!json_array_size(json_object_get(report, "tables")))
+		course_fail(course, "the table has been dropped or excluded meanwhile");
+	else
+		finish(course);
+}
+
 static void take_answer(json_t *course, struct child *writer, json_t *answer, bool repairs)
 {
 	uint64_t table_id = instar_json_id(answer, "id");
@@ -128,8 +141,7 @@ static void take_answer(json_t *course, struct child *writer, json_t *answer, bo
 		next_step(course, writer);
 	} else if (!json_object_size(json_object_get(course, "mended")) ||
 		!instar_json_id(writer->facts, "want_count")) {
-		instar_json_set_text(json_object_get(course, "report"), "skipped", instar_json_text(answer, "reason"));
-		finish(course);
+		take_last_answer(course, instar_json_text(answer, "reason"));
 	}
 }
 
