@@ -73,6 +73,21 @@ scenario 'names that the source has never had' => sub ($shop) {
 	shows_nowhere([$feed], 'private-', 'nor on the target');
 };
 
+scenario 'the text of a script comes with each of its statements' => sub ($shop) {
+	my $feed = $shop->add_feed('feed', rules_for(orders => { omit => ['item'] }));
+	my $harmless = 'CREATE TABLE parts (id integer REFERENCES orders ON DELETE CASCADE)';
+	$shop->start(omit => ['*.password*']);
+	$shop->replicate(
+		'ALTER TABLE orders DROP item',
+		q{CREATE TABLE one (); CREATE TABLE users (Password_1 text DEFAULT 'hidden')},
+		q{CREATE TABLE two (); ALTER TABLE orders ADD item text DEFAULT 'hidden'},
+		'CREATE VIEW logins AS TABLE users',
+		q{CREATE TABLE three (); INSERT INTO logins VALUES ('private-2')}, $harmless);
+	is_deeply(leaking_files($shop), [], 'the history has no value that was given to a view');
+	shows_nowhere([$feed], qr/private-|hidden/, 'nor has a feed, nor the default of a column to come');
+	mentions($feed->text, [$harmless], 'other statements are shown');
+};
+
 scenario 'check' => sub ($shop) {
 	$shop->add_feed('feed', rules_for(orders => { hash => ['itme'], where => { quantity => ['many'] } }));
 	$shop->configure_source(omit => [qw(orders.quantiy *.password*)]);
@@ -109,6 +124,16 @@ scenario 'rules that are ahead of the stream' => sub ($shop) {
 	$shop->replicate('ALTER TABLE sales DROP holder');
 	$shop->restart;
 	is($shop->status->{state}, 'running', 'a rule may name a column of the past');
+
+	kill 'STOP', $shop->worker_pid('feed');
+	$shop->source->run(q{INSERT INTO sales VALUES (5, 'gin', 2, 'private-6')},
+		'ALTER TABLE sales RENAME payment TO holder');
+	rows_become($targets->[0], q{SELECT count(*) FROM pragma_table_info('sales') WHERE name = 'payment'}, [0],
+		'one target passes a rename');
+	$shop->service->crash;
+	$shop->configure_targets($targets, rules_for(sales => { omit => ['holder'] }));
+	$shop->start;
+	shows_nowhere([ $targets->[1] ], 'private-6', 'to a name of the past, which binds the backlog of the other');
 };
 
 scenario 'an online schema change' => sub ($shop) {

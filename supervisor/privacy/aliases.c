@@ -52,7 +52,7 @@ static const char *column_alias(const struct search *search, const char *name)
 		const struct instar_column *later = &search->later->columns[i];
 		const struct instar_column *column = instar_table_column(table, later->id);
 
-		if (!instar_same(later->name, name) || is_known(search, name))
+		if (!instar_same(later->name, name))
 			continue;
 		if (column)
 			return column->name;
@@ -61,13 +61,14 @@ static const char *column_alias(const struct search *search, const char *name)
 	return NULL;
 }
 
+/* A rule that `hides` errs on the safe side: it gets an alias even where another column has had its name. */
 static void add_column_aliases(
-	const struct search *search, const struct instar_names *written, struct instar_names *names)
+	const struct search *search, const struct instar_names *written, bool hides, struct instar_names *names)
 {
 	for (size_t i = 0; i < written->count; i++) {
 		const char *alias = column_alias(search, written->items[i]);
 
-		if (!alias || instar_names_contain(names, alias))
+		if (!alias || instar_names_contain(names, alias) || (!hides && is_known(search, written->items[i])))
 			continue;
 		const char **items = INSTAR_NEW(search->arena, const char *, names->count + 1);
 		for (size_t j = 0; j < names->count; j++)
@@ -80,13 +81,13 @@ static void add_column_aliases(
 /* A condition must have a column at all times, so its alias takes its place. That binds the column from then on. */
 static void alias_columns(const struct search *search, struct instar_table_rule *rule)
 {
-	add_column_aliases(search, &search->rule->omit, &rule->omit);
-	add_column_aliases(search, &search->rule->only, &rule->only);
-	add_column_aliases(search, &search->rule->hash, &rule->hash);
+	add_column_aliases(search, &search->rule->omit, true, &rule->omit);
+	add_column_aliases(search, &search->rule->only, false, &rule->only);
+	add_column_aliases(search, &search->rule->hash, true, &rule->hash);
 	for (size_t i = 0; i < rule->where_count; i++) {
 		const char *alias = column_alias(search, search->rule->where[i].column);
 
-		if (alias)
+		if (alias && !is_known(search, search->rule->where[i].column))
 			rule->where[i].column = instar_arena_text(search->arena, alias);
 	}
 }

@@ -6,10 +6,10 @@
 
 #include "worker/worker.h"
 
-/* The statement, which may be NULL; or a comment in its place if it names a column that the rules hide or hash, or may
- * write rows to a table that has one or a filter. With NULL `rules`, by the source's `omit` alone. `entries` are the
- * change's tables as the history has them, and `catalog` has the tables before it. */
-const char *statement_screened(
-	const char *statement, const struct instar_rules *rules, const struct catalog *catalog, const json_t *entries);
+/* The statement, which may be NULL; or a comment in its place if it names a column that the source's `omit` or the
+ * rules hide or hash, or may write rows. `rules` may be NULL. `entries` are the change's tables as the history has
+ * them, and `catalog` has the tables before it. */
+const char *statement_screened(const char *statement, const struct instar_names *omit, const struct instar_rules *rules,
+	const struct catalog *catalog, const json_t *entries);
 
 #endif

@@ -228,12 +228,13 @@ json_t *schema_entries(struct instar_stream *reader, const struct instar_change 
 static int take_change(struct instar_stream *reader, const struct instar_change *change, bool by_configuration,
 	struct instar_error *err)
 {
+	const struct instar_names *omit = &reader->worker->pipeline->source.omit;
 	json_t *entries = schema_entries(reader, change, by_configuration, err);
 	int rc = entries ? 0 : -1;
 
 	if (json_array_size(entries))
-		rc = record(
-			reader, statement_screened(change->statement, NULL, &reader->catalog, entries), entries, err);
+		rc = record(reader, statement_screened(change->statement, omit, NULL, &reader->catalog, entries),
+			entries, err);
 	json_decref(entries);
 	return rc;
 }

@@ -84,8 +84,9 @@ static int announce(
 	struct instar_planner planner = tables_planner(writer, job->time);
 	struct instar_table_change shown =
 		instar_plan_shown_change(&planner, &job->change, &job->known, &job->draft->table);
-	const char *statement = statement_screened(instar_json_text(meeting->json, "statement"), planner.rules,
-		&writer->catalog, json_object_get(meeting->json, "tables"));
+	const char *statement =
+		statement_screened(instar_json_text(meeting->json, "statement"), &writer->worker->pipeline->source.omit,
+			planner.rules, &writer->catalog, json_object_get(meeting->json, "tables"));
 
 	return writer->plugin->announce(writer->target, &writer->origin, statement, &shown, err);
 }
