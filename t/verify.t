@@ -130,6 +130,9 @@ scenario 'what the settings leave out is no difference' => sub ($shop) {
 	rows_are($soft, 'SELECT id FROM orders WHERE _instar_deleted', [3], 'it marks a stray row as deleted');
 	rows_are($keeping, 'SELECT count(*) FROM visits', [6], 'it spares rows that were kept');
 	rows_are($narrow, 'SELECT DISTINCT own FROM orders', ['mine'], 'it spares the columns of others');
+
+	$mapped->run('ALTER TABLE sales ALTER item TYPE varchar(9) USING left(item, 9)');
+	verify_finds($shop, [qw(orders --target mapped)], 5, ['orders different 2 unfit'], 'an unfit row is no stray');
 };
 
 scenario 'a table that was never copied' => sub ($shop) {

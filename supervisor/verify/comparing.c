@@ -4,12 +4,38 @@
  * A row that the stream has written meanwhile is not in the chunk; the target notes its key, so it is no stray. */
 #include "verify/inspection.h"
 
+#include "writer/bad_values.h"
+
 static int match_rows(struct writer *writer, const struct sieve *sieve, struct instar_error *err)
 {
 	if (sieve_match(writer, sieve, err) < 0)
 		return -1;
 	findings_add_matches(&writer->inspection->findings, sieve);
 	return 0;
+}
+
+static bool key_fits(const struct bound_table *bound, const struct instar_value *image)
+{
+	for (size_t i = 0; i < bound->shape->column_count; i++) {
+		if (instar_ids_contain(&bound->shape->key, bound->shape->columns[i].slot) &&
+			bad_values_include(bound, i, &image[i]))
+			return false;
+	}
+	return true;
+}
+
+/* A row that counts as unfit is not to count as stray too. */
+static int expect_unfit(struct writer *writer, struct sieve *sieve, struct instar_error *err)
+{
+	struct instar_expected_row *rows = INSTAR_NEW(&sieve->arena, struct instar_expected_row, sieve->count);
+	bool are_counted = writer->config->on_bad_value != BAD_VALUE_SET_ASIDE && !sieve->comparison.may_lack;
+	size_t count = 0;
+
+	for (size_t i = 0; are_counted && i < sieve->count; i++) {
+		if (sieve->items[i].unfit && key_fits(sieve->bound, sieve->items[i].image))
+			rows[count++].image = sieve->items[i].image;
+	}
+	return count ? writer->plugin->comparer->expect(writer->target, &sieve->comparison, rows, count, err) : 0;
 }
 
 static int count_batch(
@@ -23,7 +49,7 @@ static int count_batch(
 		rc = sieve_expect(writer, &sieve, err);
 	}
 	if (rc == 0 && sieve.comparison.by_key)
-		rc = match_rows(writer, &sieve, err);
+		rc = expect_unfit(writer, &sieve, err) < 0 ? -1 : match_rows(writer, &sieve, err);
 	instar_arena_free(&sieve.arena);
 	return rc;
 }
