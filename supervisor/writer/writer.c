@@ -18,9 +18,17 @@ static int64_t time_until_commit(const struct writer *writer, int64_t interval)
 	return writer->dirty_since + interval - clock_steady();
 }
 
+/* The `wait` that asked for haste may have ended before these rows came. */
+static bool doubts_hurry(const struct writer *writer)
+{
+	return writer->config->commit_interval && writer->is_dirty && writer->reported_at < writer->dirty_since &&
+		instar_json_flag(writer->orders, "hurry");
+}
+
 static int stay_in_touch(struct writer *writer, struct instar_error *err)
 {
-	if (!link_listen(writer->worker) && clock_steady() - writer->reported_at < REPORT_INTERVAL)
+	if (!link_listen(writer->worker) && clock_steady() - writer->reported_at < REPORT_INTERVAL &&
+		!doubts_hurry(writer))
 		return 0;
 	return progress_report(writer, err);
 }
