@@ -261,6 +261,7 @@ int rehearse_migration(struct plan *plan, const char *script, struct instar_erro
 	if (!plan->source.reader.rehearse)
 		return instar_fail(err, INSTAR_HALT, "plugin %s cannot rehearse a migration", plan->source.plugin.name);
 	stage.worker.plugin = plan->source;
+	stage.worker.history = &plan->history;
 	stage.reader.worker = &stage.worker;
 	int rc = recall(&stage, err);
 	pairing_open(&stage.pairing, &plan->history, &stage.reader.catalog);
