@@ -95,6 +95,9 @@ sub configure_shop ($self, $server) {
 # Checks that a new row reaches both targets of that pipeline.
 sub replicates ($self, $name) {
 	local $Test::Builder::Level = $Test::Builder::Level + 1;
+
+	# A row that comes during the first copy may be in the feed as its insert and as copied.
+	$self->output('instar wait shop --timeout ' . deadline_seconds());
 	$self->{source}->run(q{INSERT INTO orders SELECT max(id) + 1, 'jam' FROM orders});
 	my $rows = $self->{source}->value('SELECT count(*) FROM orders');
 	my $count = q{perl -MDBI -e 'print DBI->connect("dbi:SQLite:shop.db")->selectrow_array("SELECT count(*) FROM orders")'};
