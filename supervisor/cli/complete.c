@@ -118,11 +118,11 @@ int complete_main(const char *const *words, size_t count)
 	for (size_t i = 0; i + 1 < count; i++)
 		read_word(&line, words[i]);
 	const struct command_entry *command = line.invocation.command;
-	if (line.awaiting == OPTION_TARGET) {
+	if (line.awaiting == OPTION_TARGET)
 		offer_configured_names(&line);
-	} else if (line.awaiting != OPTION_COUNT) {
+	if (line.awaiting != OPTION_COUNT)
 		return instar_same(option_table[line.awaiting].value, "FILE") ? OFFER_FILES : OFFER_WORDS;
-	} else if (line.typed[0] == '-' || (command && line.argument_count >= command->most_arguments)) {
+	if (line.typed[0] == '-' || (command && line.argument_count >= command->most_arguments)) {
 		offer_options(&line);
 	} else if (!command) {
 		for (size_t i = 0; i < command_count; i++)

@@ -305,7 +305,8 @@ int copies_overtake(struct instar_stream *reader, struct copy *copy, struct inst
 		if (outflow_write(reader, err) < 0 || place_chunk(reader, copy, err) < 0)
 			return -1;
 	}
-	if (instar_map_get(&reader->copies.running, table_id))
+	copy = instar_map_get(&reader->copies.running, table_id);
+	if (copy)
 		copies_unsettle(copy);
 	return 0;
 }
