@@ -85,8 +85,8 @@ docs: all $(PAGE_TOOLS)
 # The goals below build in a second make, which finds the libraries that the first has just installed.
 BUILD_QUIETLY = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CORES))
 
-.PHONY: deps unit-tests test demo bench-source
-test demo bench-source: export INSTAR_BUILD = $(abspath $(BUILD))
+.PHONY: deps unit-tests test demo bench
+test demo bench: export INSTAR_BUILD = $(abspath $(BUILD))
 
 deps:
 	@etc/install-packages build
@@ -105,10 +105,18 @@ demo:
 	@$(MAKE) $(BUILD_QUIETLY) all
 	@etc/demo
 
-bench-source:
+# make bench runs the BENCHMARKS, and fails if one has missed its goal.
+BENCHMARKS ?= peers growth pipeline source-cost
+BENCH_PLUGINS := $(patsubst %.c,$(BUILD)/%.so,$(wildcard t/bench/*.c))
+
+$(BENCH_PLUGINS): $(BUILD)/%.so: $(BUILD)/obj/%.o $(BUILD)/libinstar.a
+	@mkdir -p $(@D)
+	$(LINK) -shared -o $@ $^ $(SDK_LIBS)
+
+bench:
 	@etc/install-packages build bench
-	@$(MAKE) $(BUILD_QUIETLY) all
-	@t/bench/source-cost
+	@$(MAKE) $(BUILD_QUIETLY) all $(BENCH_PLUGINS)
+	@status=0; for benchmark in $(BENCHMARKS); do t/bench/$$benchmark || status=1; done; exit $$status
 
 include etc/install.mk
 include sdk/install.mk
