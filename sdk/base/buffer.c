@@ -11,38 +11,15 @@ enum {
 	LARGEST_KEPT = 8 * 1024 * 1024,
 };
 
-char *instar_buffer_reserve(struct instar_buffer *buffer, size_t size)
+void instar_buffer_grow(struct instar_buffer *buffer, size_t size)
 {
-	/* One byte is always spare, for instar_buffer_text(). */
-	if (buffer->capacity - buffer->length <= size) {
-		size_t capacity = buffer->capacity ? buffer->capacity * 2 : FIRST_CAPACITY;
+	size_t capacity = buffer->capacity ? buffer->capacity * 2 : FIRST_CAPACITY;
 
-		if (capacity <= buffer->length + size)
-			capacity = buffer->length + size + 1;
-		buffer->data = instar_resize(buffer->data, capacity);
-		buffer->capacity = capacity;
-	}
-	return buffer->data + buffer->length;
-}
-
-void instar_buffer_add(struct instar_buffer *buffer, const void *bytes, size_t length)
-{
-	char *end = instar_buffer_reserve(buffer, length);
-
-	if (length)
-		memcpy(end, bytes, length);
-	buffer->length += length;
-}
-
-void instar_buffer_put(struct instar_buffer *buffer, const char *text)
-{
-	instar_buffer_add(buffer, text, strlen(text));
-}
-
-void instar_buffer_char(struct instar_buffer *buffer, char c)
-{
-	*instar_buffer_reserve(buffer, 1) = c;
-	buffer->length++;
+	/* A little more than a large value needs, so that the byte after it does not double the buffer. */
+	if (capacity <= buffer->length + size)
+		capacity = buffer->length + size + FIRST_CAPACITY;
+	buffer->data = instar_resize(buffer->data, capacity);
+	buffer->capacity = capacity;
 }
 
 void instar_buffer_printf(struct instar_buffer *buffer, const char *format, ...)

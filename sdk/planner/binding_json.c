@@ -66,6 +66,7 @@ static json_t *table_to_json(const struct instar_target_table *table)
 	instar_json_set_text(json, "namespace", table->namespace);
 	instar_json_set_text(json, "name", table->name);
 	instar_json_set_flag(json, "key_deferrable", table->key_deferrable);
+	instar_json_set_flag(json, "key_is_pending", table->key_is_pending);
 	instar_json_set_flag(json, "tracks_keys", table->tracks_keys);
 	instar_json_set_id(json, "version", table->version);
 	return json;
@@ -83,6 +84,7 @@ static struct instar_target_table table_from_json(struct instar_arena *arena, co
 		.column_count = json_array_size(columns),
 		.key = instar_ids_from_json(arena, json_object_get(json, "key")),
 		.key_deferrable = instar_json_flag(json, "key_deferrable"),
+		.key_is_pending = instar_json_flag(json, "key_is_pending"),
 		.indexes = INSTAR_NEW(arena, struct instar_target_index, json_array_size(indexes)),
 		.index_count = json_array_size(indexes),
 		.tracks_keys = instar_json_flag(json, "tracks_keys"),

@@ -67,6 +67,7 @@ const char *instar_plan_observe(const struct instar_planner *planner, const stru
 			missing = known.columns[i].name;
 	}
 	table->key_name = described->key_name;
+	table->key_is_pending &= !described->key.count;
 	table->has_unique_index = described->has_unique_index;
 	drop_indexes_of_missing_columns(table);
 	return missing;

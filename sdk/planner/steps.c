@@ -43,7 +43,8 @@ static bool is_retyped(const struct instar_target_column *old, const struct inst
 static bool key_differs(const struct reshaping *reshaping)
 {
 	return !instar_ids_equal(&reshaping->from->key, &reshaping->to->key) ||
-		reshaping->from->key_deferrable != reshaping->to->key_deferrable;
+		reshaping->from->key_deferrable != reshaping->to->key_deferrable ||
+		reshaping->from->key_is_pending != reshaping->to->key_is_pending;
 }
 
 static bool can_be_added(const struct instar_target_column *column)
@@ -200,7 +201,7 @@ static void alter_in_place(const struct reshaping *reshaping)
 		else
 			add(reshaping, INSTAR_ADD_COLUMN, &to->columns[i]);
 	}
-	if (key_differs(reshaping) && to->key.count)
+	if (key_differs(reshaping) && to->key.count && !to->key_is_pending)
 		add(reshaping, INSTAR_ADD_KEY, NULL);
 }
 

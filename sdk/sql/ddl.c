@@ -86,7 +86,7 @@ static void create_table(struct script *script, const struct instar_target_table
 	}
 	if (!table->column_count && script->phrase.dialect->filler_column)
 		put(script, script->phrase.dialect->filler_column);
-	if (table->key.count) {
+	if (table->key.count && !table->key_is_pending) {
 		put(script, ", ");
 		put_key(script, table);
 	}

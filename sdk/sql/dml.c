@@ -160,7 +160,9 @@ static int update_stage(
 		return -1;
 	if (!net_is_whole(net->table, stage->rows[0]))
 		return 0;
-	if ((size_t)changed != stage->row_count && insert_missing(target, net, stage, err) < 0)
+	/* As a rule, all rows of a chunk are missing, and can take the bulk path. */
+	if ((size_t)changed != stage->row_count &&
+		(changed ? insert_missing(target, net, stage, err) : stage_insert(target, net->table, stage, err)) < 0)
 		return -1;
 	return dml_note_keys(target, net->table, stage, err);
 }

@@ -14,10 +14,26 @@ enum {
 	DEEPEST_NESTING = 32 * 1024
 };
 
+/* Sixteen bytes at a time. As signed numbers, those beyond ASCII are below the space too. */
+static const char *skip_plain_ascii(const char *at, const char *end)
+{
+	signed char bytes __attribute__((vector_size(16)));
+	uint64_t halves[2];
+
+	for (; (size_t)(end - at) >= sizeof(bytes); at += sizeof(bytes)) {
+		memcpy(&bytes, at, sizeof(bytes));
+		bytes = (bytes < ' ') | (bytes == '"') | (bytes == '\\');
+		memcpy(halves, &bytes, sizeof(halves));
+		if (halves[0] | halves[1])
+			break;
+	}
+	return at;
+}
+
 /* Moves past the characters that stand for themselves in a string. */
 static void skip_literal(struct scan *scan)
 {
-	const char *at = scan->at;
+	const char *at = skip_plain_ascii(scan->at, scan->end);
 
 	while (at < scan->end) {
 		unsigned char byte = (unsigned char)*at;

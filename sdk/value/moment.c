@@ -25,19 +25,21 @@ static bool has_zone(enum instar_kind kind)
 	return kind == INSTAR_TIMETZ || kind == INSTAR_TIMESTAMPTZ;
 }
 
-static bool read_field(struct scan *scan, size_t fewest, size_t most, int32_t *field)
+static inline bool read_field(struct scan *scan, size_t fewest, size_t most, int32_t *field)
 {
-	const char *digit = scan->at;
+	const char *digits = scan->at;
 	size_t count = scan_digits(scan);
+	int32_t number = 0;
 
 	if (count < fewest || count > most)
 		return false;
-	for (*field = 0; digit < scan->at; digit++)
-		*field = *field * 10 + (*digit - '0');
+	for (size_t i = 0; i < count; i++)
+		number = number * 10 + (digits[i] - '0');
+	*field = number;
 	return true;
 }
 
-static bool read_pair_after(struct scan *scan, char mark, int32_t *field)
+static inline bool read_pair_after(struct scan *scan, char mark, int32_t *field)
 {
 	return scan_char(scan, mark) && read_field(scan, 2, 2, field);
 }

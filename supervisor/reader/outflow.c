@@ -7,7 +7,6 @@
 #include "base/clock.h"
 
 #include <nng/protocol/pubsub0/pub.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -15,6 +14,7 @@ enum {
 	BATCH_BYTES = 256 * 1024,
 	LARGEST_PUBLISHED = 64 * 1024,
 	BUSY_BYTES_PER_MILLISECOND = 2000,
+	LARGEST_BURST = 512 * 1024,
 };
 
 /* Between two syncs: as a rule, under a backlog, and when only the token has moved. */
@@ -24,9 +24,12 @@ enum {
 
 static void set_origin(struct origin_copy *copy, const struct instar_origin *origin)
 {
+	size_t length = strnlen(origin->position, sizeof(copy->position) - 1);
+
 	copy->origin = *origin;
 	copy->origin.position = copy->position;
-	snprintf(copy->position, sizeof(copy->position), "%s", origin->position);
+	memcpy(copy->position, origin->position, length);
+	copy->position[length] = '\0';
 }
 
 static void set_text(struct instar_buffer *buffer, const char *text)
@@ -233,6 +236,23 @@ void outflow_heartbeat(struct outflow *out)
 	nng_send(out->feed, &out->end, sizeof(out->end), NNG_FLAG_NONBLOCK);
 }
 
+/* What has come beyond the rate of a backlog is counted, so that a burst, as after asynchronous commits, is none. */
+static void judge_backlog(struct outflow *out)
+{
+	int64_t now = clock_steady();
+	int64_t waited = now - out->released_at < TOKEN_INTERVAL ? now - out->released_at : TOKEN_INTERVAL;
+	int64_t excess = (int64_t)out->unreleased_bytes - waited * BUSY_BYTES_PER_MILLISECOND / MILLISECOND;
+
+	out->excess_bytes += excess;
+	if (out->excess_bytes < 0)
+		out->excess_bytes = 0;
+	out->is_busy = out->excess_bytes >= LARGEST_BURST;
+	if (out->is_busy)
+		out->excess_bytes = LARGEST_BURST;
+	out->unreleased_bytes = 0;
+	out->released_at = now;
+}
+
 int outflow_release(struct instar_stream *reader, struct instar_error *err)
 {
 	struct outflow *out = &reader->out;
@@ -240,12 +260,7 @@ int outflow_release(struct instar_stream *reader, struct instar_error *err)
 
 	if ((out->committed_length || token_is_due) && write_committed(reader, err) < 0)
 		return -1;
-	int64_t now = clock_steady();
-	int64_t interval = now - out->released_at > QUIET_INTERVAL ? now - out->released_at : QUIET_INTERVAL;
-	out->is_busy = out->unreleased_bytes > LARGEST_PUBLISHED / 4 &&
-		out->unreleased_bytes * MILLISECOND > (uint64_t)interval * BUSY_BYTES_PER_MILLISECOND;
-	out->unreleased_bytes = 0;
-	out->released_at = now;
+	judge_backlog(out);
 	out->is_urgent &= out->in_transaction;
 	if (out->written_end == out->end)
 		return 0;

@@ -39,6 +39,7 @@ struct outflow {
 	uint64_t end; /* the last batch that is released */
 	uint64_t end_change_id;
 	uint64_t unreleased_bytes;
+	int64_t excess_bytes; /* beyond the rate of a backlog, of late */
 	int64_t released_at;
 	bool is_busy;   /* the source is sending a backlog */
 	bool is_urgent; /* somebody waits for what is committed */

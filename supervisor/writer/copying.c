@@ -49,6 +49,18 @@ static int begin(
 	return 0;
 }
 
+int copying_add_key(struct writer *writer, struct bound_table *bound, struct instar_error *err)
+{
+	/* Somebody may have added it by hand. */
+	if (bound->binding->table.key_is_pending && prepare_table(writer, bound, err) < 0)
+		return -1;
+	if (!bound->binding->table.key_is_pending)
+		return 0;
+	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
+	draft->table.key_is_pending = false;
+	return tables_run_step(writer, INSTAR_ADD_KEY, &draft->table, err) < 0 ? -1 : tables_store(writer, draft, err);
+}
+
 static int start_again(struct writer *writer, const struct bound_table *bound, struct instar_error *err)
 {
 	struct instar_binding *draft = instar_binding_draft(&writer->scratch, bound->binding);
@@ -101,6 +113,8 @@ static int replace_rows(
 static int take_chunk(
 	struct writer *writer, struct bound_table *bound, const struct instar_event *event, struct instar_error *err)
 {
+	if (!bound->is_blank && copying_add_key(writer, bound, err) < 0)
+		return -1;
 	const struct instar_binding *binding = bound->binding;
 	int rc;
 
@@ -140,6 +154,8 @@ static void plan_constraints(struct writer *writer, const struct instar_target_t
 
 static int end(struct writer *writer, struct bound_table *bound, struct instar_error *err)
 {
+	if (copying_add_key(writer, bound, err) < 0)
+		return -1;
 	struct instar_planner planner = tables_planner(writer, writer->origin.time);
 	const struct instar_binding *binding = bound->binding;
 	struct instar_binding *draft = instar_binding_draft(&writer->scratch, binding);

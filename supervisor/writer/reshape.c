@@ -139,6 +139,13 @@ static int store(struct writer *writer, struct table_job *job, struct instar_err
 	return tables_store(writer, draft, err);
 }
 
+/* Of a table that is being created. Any later change to it adds the key. */
+static bool may_add_key_last(const struct writer *writer, const struct table_job *job)
+{
+	return writer->plugin->abilities->adds_keys_last && tables_are_managed(writer) &&
+		job->draft->need == INSTAR_NEED_ROWS && instar_target_is_keyed(&job->draft->table);
+}
+
 int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err)
 {
 	struct instar_planner planner = tables_planner(writer, job->time);
@@ -168,6 +175,7 @@ int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_j
 	empty |= rc;
 
 	if (by_hand) {
+		draft->table.key_is_pending &= from && instar_ids_equal(&from->key, &draft->table.key);
 		if (manual_check(writer, job, from, empty, err) < 0 ||
 			(!draft->table.tracks_keys && jobs_forget_keys(writer, job, err) < 0))
 			return -1;
@@ -176,6 +184,7 @@ int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_j
 			instar_binding_defer(draft, from);
 			plan.source = instar_plan_plain_part(&planner, job->change.after);
 		}
+		draft->table.key_is_pending = !from && may_add_key_last(writer, job);
 		/* A schema change commits as a whole. */
 		if (job->resync && from && !empty && !writer->plugin->abilities->is_log &&
 			carrying_prepare(writer, job, !writer->is_in_batch, &from, &plan, err) < 0)

@@ -257,6 +257,8 @@ int rows_apply(struct writer *writer, const struct instar_event *event, bool in_
 	/* This row is likely to halt, and the transactions before it are not to go with it. */
 	if (!bound->binding->exists && !writer->in_transaction && !in_chunk && progress_commit(writer, err) < 0)
 		return -1;
+	if (!in_chunk && copying_add_key(writer, bound, err) < 0)
+		return failure_blame(source->id, err);
 	if (make_room(writer, bound, source, err) < 0 || decode(writer, source, event, writer->values, &row, err) < 0)
 		return -1;
 	return put(writer, bound, source, &row, in_chunk, err);

@@ -280,6 +280,8 @@ int ghosts_record(struct writer *writer, struct instar_binding *draft, struct in
 
 /* copying.c */
 int copying_apply(struct writer *writer, const struct instar_event *event, struct instar_error *err);
+/* If it is pending: before a row is looked up, and when the copy ends. May replace the binding. */
+int copying_add_key(struct writer *writer, struct bound_table *bound, struct instar_error *err);
 
 /* failure.c */
 int failure_blame(uint64_t table_id, struct instar_error *err); /* unless another table has the blame; returns -1 */

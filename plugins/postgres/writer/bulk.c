@@ -1,4 +1,4 @@
-/* bulk.c - get a stage to the server: by COPY to insert it, else as one array of text for each column
+/* bulk.c - run statements, with a stage as one array of text for each column
  *
  * Arrays need no temporary table, take one round trip, and let the planner count the rows. */
 #include "writer/writer.h"
@@ -8,8 +8,7 @@
 #include <stdlib.h>
 
 enum {
-	TEXT_OID = 25,
-	COPY_PIECE = 64 * 1024,
+	TEXT_OID = 25
 };
 
 void bulk_stage_phrase(struct instar_buffer *sql, size_t column_count)
@@ -91,69 +90,4 @@ int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, cons
 
 	PQclear(result);
 	return changed;
-}
-
-static void put_copy_value(struct instar_buffer *data, const struct instar_value *value)
-{
-	static const char escapes[UCHAR_MAX + 1] = { ['\\'] = '\\', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r' };
-
-	if (value->state != INSTAR_PRESENT) {
-		instar_buffer_put(data, "\\N");
-		return;
-	}
-	char *out = instar_buffer_reserve(data, 2 * (size_t)value->length);
-	for (uint32_t i = 0; i < value->length; i++) {
-		char c = value->data[i];
-
-		if (escapes[(unsigned char)c]) {
-			*out++ = '\\';
-			c = escapes[(unsigned char)c];
-		}
-		*out++ = c;
-	}
-	data->length = (size_t)(out - data->data);
-}
-
-static bool send_rows(struct instar_sql_connection *connection, const struct instar_stage *stage)
-{
-	struct instar_buffer *data = &connection->data;
-
-	instar_buffer_clear(data);
-	for (size_t row = 0; row < stage->row_count; row++) {
-		for (size_t column = 0; column < stage->column_count; column++) {
-			if (column)
-				instar_buffer_char(data, '\t');
-			put_copy_value(data, &stage->rows[row][stage->picks[column]]);
-		}
-		instar_buffer_char(data, '\n');
-		if (data->length < COPY_PIECE && row + 1 < stage->row_count)
-			continue;
-		for (size_t sent = 0; sent < data->length; sent += 2 * (size_t)COPY_PIECE) {
-			size_t left = data->length - sent;
-
-			if (PQputCopyData(connection->server, data->data + sent,
-				    left < 2 * (size_t)COPY_PIECE ? (int)left : 2 * COPY_PIECE) != 1)
-				return false;
-		}
-		instar_buffer_clear(data);
-	}
-	return true;
-}
-
-int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
-	struct instar_error *err)
-{
-	instar_buffer_clear(&connection->data);
-	instar_buffer_printf(&connection->data, "COPY %s FROM STDIN", into);
-	PGresult *result = PQexec(connection->server, instar_buffer_text(&connection->data));
-
-	if (PQresultStatus(result) == PGRES_COPY_IN) {
-		PQclear(result);
-		PQputCopyEnd(connection->server, send_rows(connection, stage) ? NULL : "cannot send the rows");
-		result = PQgetResult(connection->server);
-	}
-	int rc = pg_succeeded(result) ? 0 : pg_fail(connection->server, result, err);
-	PQclear(result);
-	PQclear(PQgetResult(connection->server));
-	return rc;
 }

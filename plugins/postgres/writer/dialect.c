@@ -162,7 +162,7 @@ static const struct instar_dialect dialect = {
 	.describe = target_describe,
 	.close = disconnect,
 	.hex = hex,
-	.load = bulk_load,
+	.load = load_stage,
 	.before_plan = before_plan,
 	.after_plan = after_plan,
 	.drop_temporary = "DROP TABLE IF EXISTS pg_temp.",
@@ -207,6 +207,7 @@ static const struct instar_abilities abilities = {
 	.has_namespaces = true,
 	.alteration = INSTAR_STEP_BY_STEP,
 	.defers_keys = true,
+	.adds_keys_last = true,
 };
 
 static const struct instar_setting settings[] = {

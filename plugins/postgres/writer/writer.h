@@ -18,8 +18,18 @@ PGresult *bulk_query(struct instar_sql_connection *connection, const char *sql, 
 	struct instar_error *err); /* `stage` may be NULL */
 int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err);
-int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+
+/* load.c */
+int load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 	struct instar_error *err);
+
+/* binary.c */
+/* Appends a present value. False, with anything appended, for a spelling that it does not know. */
+typedef bool (*binary_encoder)(struct instar_buffer *out, const struct instar_value *value);
+binary_encoder binary_encoder_for(Oid type); /* or NULL */
+/* False, with nothing appended, if an encoder has refused. */
+bool binary_put_row(
+	struct instar_buffer *out, const binary_encoder *encoders, const struct instar_stage *stage, size_t row);
 
 /* describe.c */
 int target_describe(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,

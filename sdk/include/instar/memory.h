@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define INSTAR_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -41,11 +42,37 @@ struct instar_buffer {
 	size_t capacity;
 };
 
+void instar_buffer_grow(struct instar_buffer *buffer, size_t size); /* for instar_buffer_reserve() */
+
 /* Makes room for `size` more bytes and returns where they go; the caller advances `length`. */
-char *instar_buffer_reserve(struct instar_buffer *buffer, size_t size) __attribute__((returns_nonnull));
-void instar_buffer_add(struct instar_buffer *buffer, const void *bytes, size_t length);
-void instar_buffer_put(struct instar_buffer *buffer, const char *text);
-void instar_buffer_char(struct instar_buffer *buffer, char c);
+static inline char *instar_buffer_reserve(struct instar_buffer *buffer, size_t size)
+{
+	/* One byte is always spare, for instar_buffer_text(). */
+	if (!buffer->data || buffer->capacity - buffer->length <= size)
+		instar_buffer_grow(buffer, size);
+	return buffer->data + buffer->length;
+}
+
+static inline void instar_buffer_add(struct instar_buffer *buffer, const void *bytes, size_t length)
+{
+	char *end = instar_buffer_reserve(buffer, length);
+
+	if (length)
+		memcpy(end, bytes, length);
+	buffer->length += length;
+}
+
+static inline void instar_buffer_put(struct instar_buffer *buffer, const char *text)
+{
+	instar_buffer_add(buffer, text, strlen(text));
+}
+
+static inline void instar_buffer_char(struct instar_buffer *buffer, char c)
+{
+	*instar_buffer_reserve(buffer, 1) = c;
+	buffer->length++;
+}
+
 void instar_buffer_printf(struct instar_buffer *buffer, const char *format, ...) INSTAR_PRINTF(2);
 /* `text` between two `mark`s, with each `mark` in it doubled, as SQL quotes. */
 void instar_buffer_quote(struct instar_buffer *buffer, char mark, const char *text);

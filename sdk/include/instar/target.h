@@ -51,10 +51,11 @@ struct instar_target_table {
 	bool has_unique_index; /* besides the key, whoever made it, where it has been described */
 	bool tracks_keys;      /* the keys of whole rows that are written are noted, for INSTAR_SWEEP */
 	uint32_t version;      /* of the source table */
+	bool key_is_pending;   /* it identifies rows, but the table has no such constraint or index yet */
 };
 
 enum instar_step_kind {
-	INSTAR_CREATE_TABLE, /* with its key, without its indexes */
+	INSTAR_CREATE_TABLE, /* with its key unless that is pending, without its indexes */
 	INSTAR_DROP_TABLE,
 	INSTAR_RENAME_TABLE,
 	INSTAR_EMPTY_TABLE,   /* where the table has a deleted mark, sets that */

@@ -26,6 +26,9 @@ bool instar_value_fits(
 /* Whether a present date or timestamp names a day that the calendar has, unlike 0000-00-00, or is infinite. */
 bool instar_value_is_on_calendar(const struct instar_type *type, const struct instar_value *value);
 
+/* A present date or timestamp in microseconds since 1970. False unless it is an instant of the years 1 to 9999. */
+bool instar_value_time(enum instar_kind kind, const struct instar_value *value, int64_t *time);
+
 void instar_json_string(struct instar_buffer *out, const char *text, size_t length); /* quoted and escaped */
 
 #define INSTAR_TIME_SIZE 40

@@ -49,6 +49,9 @@ struct instar_abilities {
 	/* It records events and holds no tables: it gets announce() and never alter(), and cannot use an unchanged
 	 * value. Namespaces are always named. */
 	bool is_log;
+	/* A new table fills faster if its key is added after the copy. Needs INSTAR_STEP_BY_STEP and INSTAR_ATOMIC_ALL.
+	 */
+	bool adds_keys_last;
 };
 
 struct instar_target_options {
