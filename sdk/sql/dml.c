@@ -52,7 +52,7 @@ static void phrase_key_among(
 }
 
 /* A stage of one row may hold a second key: a row that has that too is spared. */
-static int64_t run_delete(
+static int run_delete(
 	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
 {
 	struct phrase phrase = phrase_start(target);
@@ -68,11 +68,11 @@ static int64_t run_delete(
 		phrase_key_among(&phrase, net, stage, net->identity_count);
 		phrase_put(&phrase, ")");
 	}
-	return session_run(target, stage, err);
+	return queue_run(target, stage, queue_expect(net, stage->row_count), err);
 }
 
-static int64_t run_update(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
-	bool sets_key, struct instar_error *err)
+static void phrase_update(
+	struct instar_target *target, const struct net *net, const struct instar_stage *stage, bool sets_key)
 {
 	struct phrase phrase = phrase_start(target);
 	size_t first = sets_key ? 0 : net->identity_count;
@@ -90,7 +90,6 @@ static int64_t run_update(struct instar_target *target, const struct net *net, c
 	if (!phrase.dialect->join)
 		stage_phrase_from(&phrase, stage);
 	phrase_key_match(&phrase, net, stage);
-	return session_run(target, stage, err);
 }
 
 static int insert_missing(
@@ -154,9 +153,13 @@ static int update_stage(
 	pick_all_but_key(stage, net, stage->rows[0]);
 	/* With nothing else to set, setting the key still counts the rows. And a row that was not expected may have its
 	 * key in another spelling. */
-	int64_t changed =
-		run_update(target, net, stage, stage->column_count == net->identity_count || !net->certain, err);
-	if (stage_check_count(net, changed, stage->row_count, err) < 0)
+	phrase_update(target, net, stage, stage->column_count == net->identity_count || !net->certain);
+	int64_t changed = (int64_t)stage->row_count;
+	if (!net->certain)
+		changed = session_run(target, stage, err);
+	else if (queue_run(target, stage, queue_expect(net, stage->row_count), err) < 0)
+		return -1;
+	if (changed < 0)
 		return -1;
 	if (!net_is_whole(net->table, stage->rows[0]))
 		return 0;
@@ -220,8 +223,7 @@ int dml_apply(struct instar_target *target, const struct net *net, struct instar
 		if (entry->inserted && net->certain)
 			inserts.rows[inserts.row_count++] = entry->row;
 	}
-	if (stage_check_count(net, run_delete(target, net, &deletes, err), deletes.row_count, err) < 0 ||
-		apply_updates(target, net, err) < 0)
+	if (run_delete(target, net, &deletes, err) < 0 || apply_updates(target, net, err) < 0)
 		return -1;
 	return insert_stage(target, net->table, &inserts, err);
 }
@@ -237,7 +239,7 @@ static int clear_destination(
 	keys.row_count = 1;
 	for (size_t i = 0; i < count; i++)
 		stage_pick(&keys, move->columns[i], move->picks[i]);
-	return run_delete(target, net, &keys, err) < 0 ? -1 : 0;
+	return run_delete(target, net, &keys, err);
 }
 
 int dml_move(
@@ -257,8 +259,9 @@ int dml_move(
 		return -1;
 	stage_pick_written(&stage, table, row->after);
 
-	int64_t changed = run_update(target, net, &stage, false, err);
-	if (stage_check_count(net, changed, 1, err) < 0)
+	phrase_update(target, net, &stage, false);
+	int64_t changed = session_run(target, &stage, err);
+	if (queue_check_count(net, changed, 1, err) < 0)
 		return -1;
 	/* Even if it lacks values: a copy that has scanned the table does not come back for the new key. */
 	if (changed)

@@ -107,7 +107,7 @@ static bool may_conflict(const struct instar_target_table *table)
 	return table->has_unique_index;
 }
 
-int instar_sql_settle(struct instar_target *target, struct instar_error *err)
+static int apply_held(struct instar_target *target, struct instar_error *err)
 {
 	for (size_t i = 0; i < target->held.count; i++) {
 		struct held_rows *held = target->held.entries[i].value;
@@ -116,11 +116,25 @@ int instar_sql_settle(struct instar_target *target, struct instar_error *err)
 
 		instar_arena_free(&target->scratch);
 		if (rc < 0) {
-			err->table_id = held->table->id;
+			/* A queued statement has its own table. */
+			if (!err->table_id)
+				err->table_id = held->table->id;
 			return -1;
 		}
 		free(held->rows);
 		held->rows = NULL;
+	}
+	return queue_drain(target, err);
+}
+
+int instar_sql_settle(struct instar_target *target, struct instar_error *err)
+{
+	target->is_settling = true;
+	target->has_failed = target->has_failed || apply_held(target, &target->failure) < 0;
+	target->is_settling = false;
+	if (target->has_failed) {
+		*err = target->failure;
+		return -1;
 	}
 	target->held.count = 0;
 	target->held_count = 0;

@@ -105,7 +105,7 @@ static int apply_deletes(struct instar_target *target, const struct net *net, st
 		}
 		if (!stage.row_count || (!one_by_one && i + 1 < net->count))
 			continue;
-		if (stage_check_count(net, run_delete(target, net, &stage, err), expected, err) < 0)
+		if (queue_check_count(net, run_delete(target, net, &stage, err), expected, err) < 0)
 			return -1;
 		stage.row_count = 0;
 		expected = 0;

@@ -14,6 +14,17 @@ struct held_rows {
 	bool uncertain; /* any of them */
 };
 
+/* How many rows a statement is to change. */
+struct expectation {
+	uint64_t table_id;
+	const char *table_name; /* NULL if any number will do */
+	size_t count;
+};
+
+enum {
+	MOST_QUEUED = 256
+};
+
 struct instar_target {
 	const struct instar_dialect *dialect;
 	struct instar_sql_connection *connection;
@@ -28,6 +39,11 @@ struct instar_target {
 	struct instar_map held; /* of struct held_rows, by table id */
 	struct instar_arena held_values;
 	size_t held_count;
+	bool is_settling;
+	bool has_failed; /* to settle; some of the rows are applied, so nothing may be committed */
+	struct instar_error failure;
+	struct expectation queue[MOST_QUEUED]; /* of the statements that are sent and not answered */
+	size_t queue_length;
 	struct instar_map keys_tallied; /* the ids of the tables that have a tally by key */
 	struct instar_arena scratch;    /* lives for one table's statements, or one plan */
 	struct instar_buffer sql;
@@ -51,7 +67,7 @@ void phrase_text(const struct phrase *phrase, const char *before, const char *te
 const char *phrase_column_of(const struct phrase *phrase, const char *alias, const char *name);
 
 /* session.c */
-int session_begin(struct instar_target *target, struct instar_error *err);
+int session_begin(struct instar_target *target, struct instar_error *err); /* and drains the queue */
 int64_t session_run(struct instar_target *target, const struct instar_stage *stage, struct instar_error *err);
 int session_query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err);
@@ -158,8 +174,16 @@ int stage_insert(struct instar_target *target, const struct instar_target_table 
 	const struct instar_stage *stage, struct instar_error *err);
 void stage_phrase_insert(
 	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
-/* Fails unless the statement changed as many rows as the source did, where that is certain. */
-int stage_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err);
+
+/* queue.c */
+struct expectation queue_expect(const struct net *net, size_t count);
+bool queue_is_open(const struct instar_target *target);
+/* As session_run(), but a failure or a wrong count may show only when the queue is drained. */
+int queue_run(struct instar_target *target, const struct instar_stage *stage, struct expectation expectation,
+	struct instar_error *err);
+int queue_drain(struct instar_target *target, struct instar_error *err);
+/* Fails unless a statement changed as many rows as the source did, where that is certain. */
+int queue_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err);
 
 /* keyless.c */
 int keyless_apply(struct instar_target *target, const struct net *net, struct instar_error *err);

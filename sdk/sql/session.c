@@ -18,7 +18,7 @@ static int run_text(struct instar_target *target, const char *sql, struct instar
 int session_begin(struct instar_target *target, struct instar_error *err)
 {
 	if (target->in_transaction)
-		return 0;
+		return queue_drain(target, err);
 	target->in_transaction = true;
 	return run_text(target, target->dialect->begin, err);
 }
@@ -54,6 +54,8 @@ int session_savepoint(struct instar_target *target, struct instar_error *err)
 
 int session_resolve(struct instar_target *target, int outcome, struct instar_error *err)
 {
+	if (outcome >= 0 && queue_drain(target, err) < 0)
+		outcome = -1;
 	if (outcome < 0 && (err->kind == INSTAR_RETRY || run_text(target, "ROLLBACK TO SAVEPOINT instar", err) < 0)) {
 		err->kind = INSTAR_RETRY;
 		return -1;

@@ -1,8 +1,11 @@
 /* stage.c - rows as a relation that statements read */
 #include "private.h"
 
-#include <inttypes.h>
 #include <stdio.h>
+
+enum {
+	FEWEST_LOADED_VALUES = 500 /* worth the round trips of the bulk path, where others can be queued */
+};
 
 const struct instar_target_column stage_counter = {
 	.type = "bigint",
@@ -124,6 +127,7 @@ void stage_phrase_insert(
 {
 	phrase_put(phrase, "INSERT INTO ");
 	phrase_into(phrase, table, stage);
+	phrase_put(phrase, phrase->dialect->insert_option ? phrase->dialect->insert_option : "");
 	phrase_put(phrase, stage->column_count ? " SELECT " : " SELECT NULL");
 	for (size_t i = 0; i < stage->column_count; i++) {
 		phrase_put(phrase, i ? ", " : "");
@@ -139,24 +143,13 @@ int stage_insert(struct instar_target *target, const struct instar_target_table 
 
 	if (!stage->row_count)
 		return 0;
-	if (!target->dialect->load) {
+	bool is_small = stage->column_count && stage->row_count * stage->column_count < FEWEST_LOADED_VALUES;
+	if (!target->dialect->load || (is_small && queue_is_open(target))) {
 		stage_phrase_insert(&phrase, table, stage);
-		return session_run(target, stage, err) < 0 ? -1 : 0;
+		return queue_run(target, stage, (struct expectation){ .table_id = table->id }, err);
 	}
 	phrase_into(&phrase, table, stage);
 	if (session_begin(target, err) < 0)
 		return -1;
 	return target->dialect->load(target->connection, instar_buffer_text(phrase.sql), stage, err);
-}
-
-int stage_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err)
-{
-	if (changed < 0)
-		return -1;
-	if (!net->certain || (size_t)changed == expected)
-		return 0;
-	instar_fail(err, INSTAR_HALT, "table \"%s\" no longer has the source's rows", net->table->name);
-	return instar_detail(err,
-		"The source changed %zu rows, and %" PRId64 " were found. Was the table edited by hand?", expected,
-		changed);
 }

@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* How far a copy reads ahead of its fastest target, and how much is kept for targets that have not asked. */
-#define MOST_AHEAD (24u << 20)
+#define MOST_AHEAD (40u << 20)
 #define MOST_UNCLAIMED (256u << 20)
 
 static void hold(struct copies *copies, uint64_t batch, uint64_t table_id, uint64_t size)

@@ -6,10 +6,16 @@
 #include "reader/reader.h"
 #include "writer/writer.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+enum {
+	LARGEST_REUSED_BLOCK = 4 * 1024 * 1024,
+	MOST_SPARE_BYTES = 24 * 1024 * 1024,
+};
 
 static volatile sig_atomic_t stop_requested;
 
@@ -36,6 +42,23 @@ static sigset_t block_stop_signal(void)
 	return before;
 }
 
+/* Rows are held and let go of by the megabyte. The kernel would have to clear those pages each time. */
+static void keep_spare_memory(void)
+{
+	mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BLOCK);
+	mallopt(M_TRIM_THRESHOLD, MOST_SPARE_BYTES);
+}
+
+static void return_spare_memory(void)
+{
+	static int64_t returned_at;
+
+	if (clock_steady() - returned_at < SECOND)
+		return;
+	malloc_trim(0);
+	returned_at = clock_steady();
+}
+
 void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds)
 {
 	struct pollfd watched[] = {
@@ -45,6 +68,8 @@ void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int6
 	};
 	struct timespec timeout = { microseconds / SECOND, microseconds % SECOND * 1000 };
 
+	if (microseconds >= SECOND)
+		return_spare_memory();
 	/* The signal must not slip in between the look at the flag and the sleep. */
 	sigset_t before = block_stop_signal();
 	if (microseconds > 0 && !stop_requested)
@@ -132,6 +157,7 @@ int worker_main(void)
 	int rc = -1;
 
 	take_signals();
+	keep_spare_memory();
 	/* nng's threads inherit the mask: a signal that one of them took would not end this one's sleep. */
 	sigset_t before = block_stop_signal();
 	bool is_linked = read_setup(&worker, &err) == 0 && link_open(&worker, &err) == 0;

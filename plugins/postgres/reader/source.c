@@ -7,6 +7,8 @@
 
 enum {
 	STATUS_INTERVAL_MS = 1000,
+	/* After progress. The server moves its restart point one step for each status, and decodes again from there. */
+	PROGRESS_INTERVAL_MS = 50,
 	WEIGHING_INTERVAL_MS = 2000,
 };
 
@@ -32,6 +34,10 @@ static void free_with_values(struct instar_map *map)
 
 void source_close(struct instar_source *source)
 {
+	struct instar_error ignored; /* the next reader only has more to pass over */
+
+	if (source->confirmed != source->reported)
+		stream_send_status(source, &ignored);
 	for (size_t i = 0; i < source->relations.count; i++)
 		relation_free(source->relations.entries[i].value);
 	free_with_values(&source->ahead);
@@ -91,7 +97,9 @@ static int64_t log_held(struct instar_source *source)
 
 static int tend(struct instar_source *source, struct instar_error *err)
 {
-	if (source_clock() - source->last_status >= STATUS_INTERVAL_MS && stream_send_status(source, err) < 0)
+	int64_t interval = source->confirmed == source->reported ? STATUS_INTERVAL_MS : PROGRESS_INTERVAL_MS;
+
+	if (source_clock() - source->last_status >= interval && stream_send_status(source, err) < 0)
 		return -1;
 	if (source_clock() >= source->next_weighing) {
 		if (vigil_weigh(source, err) < 0)

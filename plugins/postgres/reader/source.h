@@ -89,6 +89,7 @@ struct instar_source {
 
 	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
 	uint64_t confirmed;
+	uint64_t reported;              /* what `confirmed` was at the last status */
 	struct commit_mark last_commit; /* of the last transaction that had a row */
 	struct commit_mark this_commit;
 	uint64_t transaction; /* the one at hand */

@@ -60,6 +60,7 @@ int stream_send_status(struct instar_source *source, struct instar_error *err)
 
 	memcpy(message + 1, fields, sizeof(fields));
 	source->last_status = source_clock();
+	source->reported = source->confirmed;
 	if (PQputCopyData(source->stream, message, sizeof(message)) == 1 && PQflush(source->stream) == 0)
 		return 0;
 	return pg_fail(source->stream, NULL, err);

@@ -17,6 +17,7 @@ enum {
 	LONGEST_NUMERIC = 1000,
 	GROUP_DIGITS = 4, /* a numeric is in base 10,000 */
 	NUMERIC_NEGATIVE = 0x4000,
+	PADDED_CHARACTER_OID = 1042,
 };
 
 static bool put16(struct instar_buffer *out, uint16_t number)
@@ -46,6 +47,18 @@ static bool put64(struct instar_buffer *out, uint64_t number)
 static bool encode_text(struct instar_buffer *out, const struct instar_value *value)
 {
 	instar_buffer_add(out, value->data, value->length);
+	return true;
+}
+
+/* The server counts a value's characters one by one, and pads it for less. */
+static bool encode_unpadded(struct instar_buffer *out, const struct instar_value *value)
+{
+	static const char spaces[8] = "        ";
+	size_t length = value->length;
+
+	while (length >= sizeof(spaces) && memcmp(value->data + length - sizeof(spaces), spaces, sizeof(spaces)) == 0)
+		length -= sizeof(spaces);
+	instar_buffer_add(out, value->data, length);
 	return true;
 }
 
@@ -256,7 +269,7 @@ static bool encode_uuid(struct instar_buffer *out, const struct instar_value *va
 	return true;
 }
 
-binary_encoder binary_encoder_for(Oid type)
+binary_encoder binary_encoder_for(Oid type, const struct instar_target_column *column)
 {
 	static const struct {
 		Oid type;
@@ -271,7 +284,7 @@ binary_encoder binary_encoder_for(Oid type)
 		{ 114, encode_text }, /* json */
 		{ 700, encode_real },
 		{ 701, encode_double },
-		{ 1042, encode_text }, /* character */
+		{ PADDED_CHARACTER_OID, encode_text },
 		{ 1043, encode_text }, /* character varying */
 		{ 1082, encode_date },
 		{ 1114, encode_timestamp },
@@ -281,6 +294,8 @@ binary_encoder binary_encoder_for(Oid type)
 		{ 3802, encode_jsonb },
 	};
 
+	if (type == PADDED_CHARACTER_OID && strncmp(column->type, "character(", strlen("character(")) == 0)
+		return encode_unpadded;
 	for (size_t i = 0; i < INSTAR_COUNT(encoders); i++) {
 		if (encoders[i].type == type)
 			return encoders[i].encode;

@@ -43,9 +43,11 @@ static void put_column(struct instar_buffer *data, const struct instar_stage *st
 	}
 }
 
-static PGresult *execute_staged(
-	struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage)
+/* The extended protocol takes one statement only, whatever the text holds. */
+static bool send_statement(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage)
 {
+	if (!stage)
+		return PQsendQueryParams(connection->server, sql, 0, NULL, NULL, NULL, NULL, 0);
 	struct instar_arena arena = { 0 };
 	const char **values = INSTAR_NEW(&arena, const char *, stage->column_count);
 	int *lengths = INSTAR_NEW(&arena, int, stage->column_count);
@@ -62,18 +64,27 @@ static PGresult *execute_staged(
 	}
 	for (size_t i = 0; i < stage->column_count; i++)
 		values[i] = i ? values[i - 1] + lengths[i - 1] : connection->data.data;
-	PGresult *result =
-		PQexecParams(connection->server, sql, (int)stage->column_count, NULL, values, lengths, formats, 0);
+	bool is_sent =
+		PQsendQueryParams(connection->server, sql, (int)stage->column_count, NULL, values, lengths, formats, 0);
 	instar_arena_free(&arena);
-	return result;
+	instar_buffer_clear(&connection->data);
+	return is_sent;
+}
+
+/* A statement's results end with NULL. An error that ends the session may follow the first. */
+static PGresult *take_result(PGconn *server)
+{
+	PGresult *last = NULL;
+
+	for (PGresult *result; PQstatus(server) == CONNECTION_OK && (result = PQgetResult(server)); last = result)
+		PQclear(last);
+	return last;
 }
 
 PGresult *bulk_query(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err)
 {
-	/* The extended protocol takes one statement only, whatever the text holds. */
-	PGresult *result = stage ? execute_staged(connection, sql, stage)
-				 : PQexecParams(connection->server, sql, 0, NULL, NULL, NULL, NULL, 0);
+	PGresult *result = send_statement(connection, sql, stage) ? take_result(connection->server) : NULL;
 
 	if (pg_succeeded(result))
 		return result;
@@ -90,4 +101,33 @@ int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, cons
 
 	PQclear(result);
 	return changed;
+}
+
+int bulk_send(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err)
+{
+	if (PQenterPipelineMode(connection->server) && send_statement(connection, sql, stage))
+		return 0;
+	return pg_fail(connection->server, NULL, err);
+}
+
+int bulk_receive(struct instar_sql_connection *connection, int64_t *counts, size_t count, struct instar_error *err)
+{
+	PGconn *server = connection->server;
+	bool is_synced = PQpipelineSync(server);
+	int rc = is_synced ? 0 : pg_fail(server, NULL, err);
+
+	for (size_t i = 0; i < count; i++) {
+		PGresult *result = is_synced ? take_result(server) : NULL;
+
+		if (rc == 0 && !pg_succeeded(result))
+			rc = pg_fail(server, result, err);
+		counts[i] = rc == 0 ? strtoll(PQcmdTuples(result), NULL, 10) : -1;
+		PQclear(result);
+	}
+	if (is_synced)
+		PQclear(PQgetResult(server));
+	if (!PQexitPipelineMode(server) && rc == 0)
+		rc = pg_fail(server, NULL, err);
+	return rc;
 }

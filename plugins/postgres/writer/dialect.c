@@ -167,6 +167,9 @@ static const struct instar_dialect dialect = {
 	.after_plan = after_plan,
 	.drop_temporary = "DROP TABLE IF EXISTS pg_temp.",
 	.digest = digest,
+	.send = bulk_send,
+	.receive = bulk_receive,
+	.insert_option = INSERT_AS_COPY_DOES,
 };
 
 static int open_target(

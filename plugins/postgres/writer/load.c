@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 enum {
-	PIECE_BYTES = 64 * 1024,
-	FEWEST_BINARY_VALUES = 500, /* worth asking for the columns' types */
+	PIECE_BYTES = 64 * 1024
 };
 
 struct load {
@@ -115,7 +114,7 @@ static PGresult *describe_columns(const struct load *load)
 	struct instar_buffer *sql = &load->connection->data;
 
 	instar_buffer_clear(sql);
-	instar_buffer_printf(sql, "INSERT INTO %s OVERRIDING SYSTEM VALUE VALUES", load->into);
+	instar_buffer_printf(sql, "INSERT INTO %s" INSERT_AS_COPY_DOES " VALUES", load->into);
 	for (size_t i = 0; i < load->stage->column_count; i++)
 		instar_buffer_printf(sql, "%s$%zu", i ? ", " : " (", i + 1);
 	instar_buffer_char(sql, ')');
@@ -135,7 +134,7 @@ static int copy_in_binary(struct load *load, struct instar_error *err)
 
 	load->encoders = instar_zalloc(count * sizeof(*load->encoders));
 	for (size_t i = 0; has_encoders && i < count; i++) {
-		load->encoders[i] = binary_encoder_for(PQparamtype(described, (int)i));
+		load->encoders[i] = binary_encoder_for(PQparamtype(described, (int)i), load->stage->columns[i]);
 		has_encoders = load->encoders[i] != NULL;
 	}
 	PQclear(described);
@@ -151,7 +150,7 @@ int load_stage(struct instar_sql_connection *connection, const char *into, const
 {
 	struct load load = { .connection = connection, .into = into, .stage = stage };
 
-	if (stage->row_count * stage->column_count >= FEWEST_BINARY_VALUES && copy_in_binary(&load, err) < 0)
+	if (stage->column_count && copy_in_binary(&load, err) < 0)
 		return -1;
 	return load.row < stage->row_count ? copy(&load, err) : 0;
 }

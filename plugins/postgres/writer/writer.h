@@ -6,10 +6,13 @@
 
 #include <instar/sql.h>
 
+#define INSERT_AS_COPY_DOES " OVERRIDING SYSTEM VALUE"
+
 struct instar_sql_connection {
 	PGconn *server;
 	char *owner; /* pipeline/target */
 	struct instar_buffer data;
+	bool can_describe; /* that statement is prepared */
 };
 
 /* bulk.c */
@@ -18,6 +21,9 @@ PGresult *bulk_query(struct instar_sql_connection *connection, const char *sql, 
 	struct instar_error *err); /* `stage` may be NULL */
 int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err);
+int bulk_send(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+	struct instar_error *err);
+int bulk_receive(struct instar_sql_connection *connection, int64_t *counts, size_t count, struct instar_error *err);
 
 /* load.c */
 int load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
@@ -26,7 +32,7 @@ int load_stage(struct instar_sql_connection *connection, const char *into, const
 /* binary.c */
 /* Appends a present value. False, with anything appended, for a spelling that it does not know. */
 typedef bool (*binary_encoder)(struct instar_buffer *out, const struct instar_value *value);
-binary_encoder binary_encoder_for(Oid type); /* or NULL */
+binary_encoder binary_encoder_for(Oid type, const struct instar_target_column *column); /* or NULL */
 /* False, with nothing appended, if an encoder has refused. */
 bool binary_put_row(
 	struct instar_buffer *out, const binary_encoder *encoders, const struct instar_stage *stage, size_t row);

@@ -102,6 +102,13 @@ struct instar_dialect {
 	 */
 	int (*definition)(struct instar_sql_connection *connection, struct instar_arena *arena, const char *namespace,
 		const char *name, const char **text, struct instar_error *err);
+	/* As run(), without waiting for the answer. Nothing but send() and receive() follows until it is received. */
+	int (*send)(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
+		struct instar_error *err);
+	/* How many rows each statement that was sent has changed; -1 from the one on that `err` is about. */
+	int (*receive)(
+		struct instar_sql_connection *connection, int64_t *counts, size_t count, struct instar_error *err);
+	const char *insert_option; /* between the columns of an INSERT and its SELECT */
 };
 
 /* Owns the connection from here on, also on failure. */
