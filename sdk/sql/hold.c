@@ -32,7 +32,7 @@ int instar_sql_write(struct instar_target *target, const struct instar_target_ta
 	struct held_rows *held = instar_map_get(&target->held, table->id);
 
 	if (!held) {
-		held = INSTAR_NEW(&target->held_values, struct held_rows, 1);
+		held = instar_zalloc(sizeof(*held));
 		held->table = table;
 		instar_map_put(&target->held, table->id, held);
 	}
@@ -50,7 +50,12 @@ int instar_sql_write(struct instar_target *target, const struct instar_target_ta
 	target->has_written = true;
 
 	size_t bookkeeping = target->held_count * (sizeof(struct instar_row) + sizeof(struct net_entry));
-	return target->held_values.size + bookkeeping < MOST_HELD_BYTES ? 0 : instar_sql_settle(target, err);
+	if (target->held_values.size + bookkeeping < MOST_HELD_BYTES)
+		return 0;
+	target->is_spilling = true;
+	int rc = instar_sql_settle(target, err);
+	target->is_spilling = false;
+	return rc;
 }
 
 static bool only_adds(const struct held_rows *held, const struct instar_row *rows, size_t count)
@@ -62,12 +67,21 @@ static bool only_adds(const struct held_rows *held, const struct instar_row *row
 	return !held->uncertain || !instar_target_is_keyed(held->table);
 }
 
-static int apply_net_effect(struct instar_target *target, const struct held_rows *held, const struct instar_row *rows,
+static bool may_conflict(const struct instar_target_table *table)
+{
+	for (size_t i = 0; i < table->index_count; i++) {
+		if (table->indexes[i].shape.unique && !table->indexes[i].deferred)
+			return true;
+	}
+	return table->has_unique_index;
+}
+
+static int apply_net_effect(struct instar_target *target, struct held_rows *held, const struct instar_row *rows,
 	size_t count, struct instar_error *err)
 {
 	struct net net;
 
-	if (only_adds(held, rows, count))
+	if (!held->owed && only_adds(held, rows, count))
 		return dml_insert_all(target, held->table, rows, count, err);
 	net_start(&net, &target->scratch, held, count);
 	for (size_t i = 0; i < count; i++) {
@@ -77,12 +91,15 @@ static int apply_net_effect(struct instar_target *target, const struct held_rows
 			return -1;
 		net_clear(&net);
 	}
-	return instar_target_is_keyed(held->table) ? dml_apply(target, &net, err) : keyless_apply(target, &net, err);
+	if (instar_target_is_keyed(held->table))
+		return dml_apply(target, &net, err);
+	return keyless_apply(
+		target, &net, &held->owed, target->is_spilling && net.certain && !may_conflict(held->table), err);
 }
 
 /* The net effect leaves out the middle step of a swap of unique values. The source's own order never breaks a unique
  * index, so a run that does is halved until it passes. */
-static int apply_halving(struct instar_target *target, const struct held_rows *held, const struct instar_row *rows,
+static int apply_halving(struct instar_target *target, struct held_rows *held, const struct instar_row *rows,
 	size_t count, struct instar_error *err)
 {
 	if (count == 1)
@@ -96,15 +113,6 @@ static int apply_halving(struct instar_target *target, const struct held_rows *h
 	if (apply_halving(target, held, rows, count / 2, err) < 0)
 		return -1;
 	return apply_halving(target, held, rows + count / 2, count - count / 2, err);
-}
-
-static bool may_conflict(const struct instar_target_table *table)
-{
-	for (size_t i = 0; i < table->index_count; i++) {
-		if (table->indexes[i].shape.unique && !table->indexes[i].deferred)
-			return true;
-	}
-	return table->has_unique_index;
 }
 
 static int apply_held(struct instar_target *target, struct instar_error *err)
@@ -121,10 +129,27 @@ static int apply_held(struct instar_target *target, struct instar_error *err)
 				err->table_id = held->table->id;
 			return -1;
 		}
-		free(held->rows);
-		held->rows = NULL;
 	}
 	return queue_drain(target, err);
+}
+
+void hold_clear(struct instar_target *target, bool keeps_debts)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < target->held.count; i++) {
+		struct held_rows *held = target->held.entries[i].value;
+
+		free(held->rows);
+		*held = (struct held_rows){ .table = held->table, .owed = held->owed };
+		if (keeps_debts && held->owed)
+			target->held.entries[kept++] = target->held.entries[i];
+		else
+			free(held);
+	}
+	target->held.count = kept;
+	target->held_count = 0;
+	instar_arena_free(&target->held_values);
 }
 
 int instar_sql_settle(struct instar_target *target, struct instar_error *err)
@@ -136,8 +161,6 @@ int instar_sql_settle(struct instar_target *target, struct instar_error *err)
 		*err = target->failure;
 		return -1;
 	}
-	target->held.count = 0;
-	target->held_count = 0;
-	instar_arena_free(&target->held_values);
+	hold_clear(target, true);
 	return 0;
 }

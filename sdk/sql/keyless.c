@@ -1,10 +1,51 @@
 /* keyless.c - apply a net effect to a table whose rows are known only by their values
  *
- * One statement, and so one pass over the table, deletes the right number of copies of every row. */
+ * One statement, and so one pass over the table, deletes the right number of copies of every row. Deletions that do
+ * not fit in memory gather in a temporary table for it. Inserts need not wait, since equal rows are interchangeable. */
 #include "private.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+enum {
+	MOST_GATHERED_COLUMNS = 300 /* as text, more may not fit a row */
+};
+
+static const char *debts_name(struct instar_target *target, const struct net *net)
+{
+	return instar_arena_printf(&target->scratch, "_instar_owed_%" PRIx64, net->table->id);
+}
+
+static int gather(struct instar_target *target, const struct net *net, const struct instar_stage *stage, bool is_first,
+	struct instar_error *err)
+{
+	if (target->dialect->gather_copies)
+		return session_begin(target, err) < 0
+			? -1
+			: target->dialect->gather_copies(target->connection, net->table, stage, is_first, err);
+	struct phrase phrase = phrase_start(target);
+
+	instar_buffer_printf(phrase.sql, "%s %s%s SELECT *", is_first ? "CREATE TEMPORARY TABLE" : "INSERT INTO",
+		debts_name(target, net), is_first ? " AS" : "");
+	stage_phrase_from(&phrase, stage);
+	return session_run(target, stage, err) < 0 ? -1 : 0;
+}
+
+/* In the shape of the stage, with each row once. */
+static void phrase_gathered(const struct phrase *phrase, const struct instar_stage *stage, const char *name)
+{
+	size_t count = stage->column_count - 2;
+
+	phrase_put(phrase, " FROM (SELECT ");
+	for (size_t i = 0; i < count; i++)
+		instar_buffer_printf(phrase->sql, "c%zu, ", i);
+	instar_buffer_printf(phrase->sql, "row_number() OVER () AS c%zu, sum(", count);
+	stage_phrase_value(phrase, stage, count + 1);
+	instar_buffer_printf(phrase->sql, ") AS c%zu FROM %s AS s", count + 1, name);
+	for (size_t i = 0; i < count; i++)
+		instar_buffer_printf(phrase->sql, "%s c%zu", i ? "," : " GROUP BY", i);
+	phrase_put(phrase, ") AS s");
+}
 
 static void phrase_row_id(const struct phrase *phrase, const char *prefix, bool numbered)
 {
@@ -30,8 +71,8 @@ static void phrase_same(const struct phrase *phrase, const struct instar_stage *
 
 /* The stage's last two columns are the row's number and how many copies of it go. A late column is NULL in rows that
  * are older than it, so those match too, after the ones that match exactly. */
-static int64_t run_delete(
-	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+static int64_t run_delete(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
+	bool is_gathered, struct instar_error *err)
 {
 	struct phrase phrase = phrase_start(target);
 	size_t count = net->identity_count;
@@ -40,7 +81,7 @@ static int64_t run_delete(
 	if (target->dialect->delete_copies)
 		return session_begin(target, err) < 0
 			? -1
-			: target->dialect->delete_copies(target->connection, net->table, stage, err);
+			: target->dialect->delete_copies(target->connection, net->table, stage, is_gathered, err);
 	phrase_put(&phrase, "DELETE FROM ");
 	phrase_table(&phrase, net->table);
 	phrase_put(&phrase, " WHERE (");
@@ -58,7 +99,10 @@ static int64_t run_delete(
 				phrase_column_of(&phrase, "t", stage->columns[i]->name));
 	}
 	phrase_put(&phrase, ") AS copy");
-	stage_phrase_from(&phrase, stage);
+	if (is_gathered)
+		phrase_gathered(&phrase, stage, debts_name(target, net));
+	else
+		stage_phrase_from(&phrase, stage);
 	phrase_put(&phrase, ", ");
 	phrase_table(&phrase, net->table);
 	phrase_put(&phrase, " AS t WHERE 1 = 1");
@@ -71,7 +115,12 @@ static int64_t run_delete(
 		phrase_put(&phrase, ")");
 	}
 	phrase_put(&phrase, ") AS found WHERE copy <= wanted)");
-	return session_run(target, stage, err);
+	int64_t deleted = session_run(target, is_gathered ? NULL : stage, err);
+	if (deleted < 0 || !is_gathered)
+		return deleted;
+	const char *drop =
+		instar_arena_printf(&target->scratch, "%s%s", phrase.dialect->drop_temporary, debts_name(target, net));
+	return session_statement(target, drop, err) < 0 ? -1 : deleted;
 }
 
 static const struct instar_value *counted(struct instar_target *target, const struct net *net, size_t index)
@@ -86,38 +135,59 @@ static const struct instar_value *counted(struct instar_target *target, const st
 	return values;
 }
 
-static int apply_deletes(struct instar_target *target, const struct net *net, struct instar_error *err)
+/* Through a late column, two rows of one stage could claim the same old row. */
+static int delete_one_by_one(
+	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
+{
+	stage->row_count = 1;
+	for (size_t i = 0; i < net->count; i++) {
+		if (net->entries[i].surplus >= 0)
+			continue;
+		stage->rows[0] = counted(target, net, i);
+		int64_t deleted = run_delete(target, net, stage, false, err);
+		if (queue_check_count(net, deleted, (size_t)-net->entries[i].surplus, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int apply_deletes(
+	struct instar_target *target, const struct net *net, size_t *owed, bool may_wait, struct instar_error *err)
 {
 	const struct instar_target_table *table = net->table;
 	struct instar_stage stage = stage_start(target, net->count, table->column_count + 2);
-	bool one_by_one = false; /* through a late column, two rows of one stage could claim the same old row */
-	size_t expected = 0;
+	bool has_late_column = false;
+	size_t expected = *owed;
 
 	stage_pick_written(&stage, table, NULL);
 	for (size_t i = 0; i < stage.column_count; i++)
-		one_by_one |= stage.columns[i]->late;
+		has_late_column |= stage.columns[i]->late;
+	may_wait &= stage.column_count <= MOST_GATHERED_COLUMNS;
 	stage_pick(&stage, &stage_counter, table->column_count);
 	stage_pick(&stage, &stage_counter, table->column_count + 1);
+	if (has_late_column)
+		return delete_one_by_one(target, net, &stage, err);
 	for (size_t i = 0; i < net->count; i++) {
 		if (net->entries[i].surplus < 0) {
 			stage.rows[stage.row_count++] = counted(target, net, i);
 			expected += (size_t)-net->entries[i].surplus;
 		}
-		if (!stage.row_count || (!one_by_one && i + 1 < net->count))
-			continue;
-		if (queue_check_count(net, run_delete(target, net, &stage, err), expected, err) < 0)
-			return -1;
-		stage.row_count = 0;
-		expected = 0;
 	}
-	return 0;
+	bool is_gathered = may_wait || *owed;
+	if (is_gathered && stage.row_count && gather(target, net, &stage, !*owed, err) < 0)
+		return -1;
+	*owed = may_wait ? expected : 0;
+	if (may_wait || !expected)
+		return 0;
+	return queue_check_count(net, run_delete(target, net, &stage, is_gathered, err), expected, err);
 }
 
-int keyless_apply(struct instar_target *target, const struct net *net, struct instar_error *err)
+int keyless_apply(
+	struct instar_target *target, const struct net *net, size_t *owed, bool may_wait, struct instar_error *err)
 {
 	size_t added = 0;
 
-	if (apply_deletes(target, net, err) < 0)
+	if (apply_deletes(target, net, owed, may_wait, err) < 0)
 		return -1;
 	for (size_t i = 0; i < net->count; i++)
 		added += net->entries[i].surplus > 0 ? (size_t)net->entries[i].surplus : 0;

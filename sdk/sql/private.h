@@ -12,6 +12,7 @@ struct held_rows {
 	size_t count;
 	size_t capacity;
 	bool uncertain; /* any of them */
+	size_t owed;    /* with no key: deletions that wait on the target for one pass over the table */
 };
 
 /* How many rows a statement is to change. */
@@ -40,7 +41,8 @@ struct instar_target {
 	struct instar_arena held_values;
 	size_t held_count;
 	bool is_settling;
-	bool has_failed; /* to settle; some of the rows are applied, so nothing may be committed */
+	bool is_spilling; /* it settles only to make room */
+	bool has_failed;  /* to settle; some of the rows are applied, so nothing may be committed */
 	struct instar_error failure;
 	struct expectation queue[MOST_QUEUED]; /* of the statements that are sent and not answered */
 	size_t queue_length;
@@ -78,6 +80,9 @@ int session_savepoint(struct instar_target *target, struct instar_error *err);
 int session_resolve(struct instar_target *target, int outcome, struct instar_error *err);
 /* The table in which a copy notes the keys that it has seen. */
 struct instar_target_table session_seen_keys(struct instar_target *target, const struct instar_target_table *table);
+
+/* hold.c */
+void hold_clear(struct instar_target *target, bool keeps_debts);
 
 /* notes.c */
 int notes_open(struct instar_target *target, struct instar_error *err);
@@ -186,7 +191,9 @@ int queue_drain(struct instar_target *target, struct instar_error *err);
 int queue_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err);
 
 /* keyless.c */
-int keyless_apply(struct instar_target *target, const struct net *net, struct instar_error *err);
+/* Adds to `*owed` if the deletions may wait; else makes those too that have waited. */
+int keyless_apply(
+	struct instar_target *target, const struct net *net, size_t *owed, bool may_wait, struct instar_error *err);
 
 /* match.c */
 void match_phrase_live(const struct phrase *phrase, const struct instar_target_table *table, const char *alias);

@@ -155,14 +155,9 @@ void instar_sql_close(struct instar_target *target)
 	json_decref(target->undo);
 	json_decref(target->notes);
 	target->dialect->close(target->connection);
-	for (size_t i = 0; i < target->held.count; i++) {
-		struct held_rows *held = target->held.entries[i].value;
-
-		free(held->rows);
-	}
+	hold_clear(target, false);
 	instar_map_free(&target->held);
 	instar_map_free(&target->keys_tallied);
-	instar_arena_free(&target->held_values);
 	instar_arena_free(&target->scratch);
 	instar_buffer_free(&target->sql);
 	free(target->owner);

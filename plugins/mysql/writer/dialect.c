@@ -117,6 +117,7 @@ static const struct instar_dialect dialect = {
 	.statement = statement_put,
 	.tell_keys_apart = tell_keys_apart,
 	.delete_copies = keyless_delete,
+	.gather_copies = keyless_gather,
 	.definition = target_definition,
 	.drop_temporary = "DROP TEMPORARY TABLE IF EXISTS ",
 	.digest = digest_put,

@@ -1,17 +1,19 @@
 /* keyless.c - delete some of the equal rows of a table that has no key, and no row id either
  *
  * The server knows a row by the SHA-256 of its values' bytes, which no collation blurs, and works that out in the
- * same way for the stage. One pass deletes the rows of which every copy goes; each other row takes one with a LIMIT. */
+ * same way for the stage. The digests gather in a temporary table. One pass finds the rows of which some copies stay,
+ * and each of those takes one with a LIMIT; one more deletes the rest. */
 #include "writer/writer.h"
 
 #include "writer/digest.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
 	LONGEST_SIEVE = 256 * 1024,
-	DIGESTS_AT_ONCE = 4000,
+	MOST_LISTED = 4000,
 };
 
 struct removal {
@@ -23,6 +25,7 @@ struct removal {
 	struct instar_buffer sql;
 	const char *sieve;  /* a condition that an index serves, and that all the rows meet */
 	const char *digest; /* of a row of the table */
+	const char *owed;   /* the temporary table */
 	int64_t deleted;
 };
 
@@ -110,13 +113,6 @@ static const char *sieve_of(struct removal *removal)
 	return best ? best : "1";
 }
 
-static void start(struct removal *removal, const char *verb)
-{
-	instar_buffer_printf(&removal->sql, "%s FROM ", verb);
-	server_put_name(&removal->sql, removal->table->namespace, removal->table->name);
-	instar_buffer_printf(&removal->sql, " WHERE %s AND %s", removal->sieve, removal->digest);
-}
-
 static void put_cell(struct removal *removal, const char *before, const char *cell)
 {
 	instar_buffer_put(&removal->sql, before);
@@ -143,7 +139,9 @@ static int delete_some(struct removal *removal, const struct server_rows *wanted
 	const struct instar_stage *stage = removal->stage;
 	size_t cell = 2;
 
-	start(removal, "DELETE");
+	instar_buffer_put(&removal->sql, "DELETE FROM ");
+	server_put_name(&removal->sql, removal->table->namespace, removal->table->name);
+	instar_buffer_printf(&removal->sql, " WHERE %s AND %s", removal->sieve, removal->digest);
 	put_cell(removal, " = ", server_cell(wanted, row, 0));
 	for (size_t i = 0; i < removal->count; i++) {
 		if (!stage->columns[i]->late)
@@ -164,90 +162,147 @@ static int delete_some(struct removal *removal, const struct server_rows *wanted
 	return run_delete(removal, err);
 }
 
-/* Both lists are in the order of their digests, and `found` has none that is not wanted. */
-static int delete_many(struct removal *removal, const struct server_rows *wanted, struct instar_error *err)
+static int execute(struct removal *removal, struct instar_error *err)
 {
-	struct server_rows found;
-	bool *goes_whole = INSTAR_NEW(&removal->arena, bool, wanted->row_count);
-	size_t whole = 0;
-
-	start(removal,
-		instar_arena_printf(&removal->arena, "SELECT CAST(%s AS BINARY(64)), COUNT(*)", removal->digest));
-	for (size_t row = 0; row < wanted->row_count; row++)
-		put_cell(removal, row ? ", " : " IN (", server_cell(wanted, row, 0));
-	instar_buffer_put(&removal->sql, ") GROUP BY 1 ORDER BY 1 FOR UPDATE");
-	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &found, err) < 0)
-		return -1;
-	for (size_t row = 0, next = 0; row < wanted->row_count; row++) {
-		if (!instar_same(server_cell(&found, next, 0), server_cell(wanted, row, 0)))
-			continue;
-		goes_whole[row] = number_of(server_cell(&found, next++, 1)) <= number_of(server_cell(wanted, row, 1));
-		if (!goes_whole[row] && delete_some(removal, wanted, row, err) < 0)
-			return -1;
-	}
-	start(removal, "DELETE");
-	for (size_t row = 0; row < wanted->row_count; row++) {
-		if (goes_whole[row])
-			put_cell(removal, whole++ ? ", " : " IN (", server_cell(wanted, row, 0));
-	}
-	instar_buffer_char(&removal->sql, ')');
-	if (whole)
-		return run_delete(removal, err);
-	instar_buffer_clear(&removal->sql);
-	return 0;
+	return bulk_run(removal->connection, take_text(removal), NULL, err) < 0 ? -1 : 0;
 }
 
-static int list_wanted(struct removal *removal, struct server_rows *wanted, struct instar_error *err)
+static int forget_owed(struct removal *removal, struct instar_error *err)
+{
+	instar_buffer_printf(&removal->sql, "DROP TEMPORARY TABLE IF EXISTS %s", removal->owed);
+	return execute(removal, err);
+}
+
+static int gather(struct removal *removal, bool is_first, struct instar_error *err)
 {
 	const char *digest = digest_of(removal, true);
-	size_t columns = 2;
 
-	instar_buffer_printf(&removal->sql, "SELECT CAST(%s AS BINARY(64)), SUM(c%zu)", digest, removal->count + 1);
+	if (is_first) {
+		if (forget_owed(removal, err) < 0)
+			return -1;
+		instar_buffer_printf(&removal->sql,
+			"CREATE TEMPORARY TABLE %s (_instar_digest BINARY(32) PRIMARY KEY, _instar_copies BIGINT)"
+			" ENGINE = InnoDB",
+			removal->owed);
+		if (execute(removal, err) < 0)
+			return -1;
+	}
+	if (bulk_stage(removal->connection, removal->stage, err) < 0)
+		return -1;
+	instar_buffer_printf(&removal->sql,
+		"INSERT INTO %s SELECT UNHEX(%s), c%zu FROM " STAGE_TABLE
+		" ON DUPLICATE KEY UPDATE _instar_copies = _instar_copies + c%zu",
+		removal->owed, digest, removal->count + 1, removal->count + 1);
+	return execute(removal, err);
+}
+
+static void put_join(struct removal *removal)
+{
+	instar_buffer_put(&removal->sql, " FROM ");
+	server_put_name(&removal->sql, removal->table->namespace, removal->table->name);
+	instar_buffer_printf(&removal->sql,
+		" AS t STRAIGHT_JOIN %s ON _instar_digest = CAST(UNHEX(%s) AS BINARY(32)) WHERE %s", removal->owed,
+		removal->digest, removal->sieve);
+}
+
+/* Of the rows that keep some copies. Returns 1 if there may be more, 0 or -1. */
+static int thin_out(struct removal *removal, struct instar_error *err)
+{
+	struct server_rows rows;
+
+	instar_buffer_put(&removal->sql, "SELECT LOWER(HEX(_instar_digest)), MAX(_instar_copies)");
+	put_join(removal);
+	instar_buffer_printf(&removal->sql,
+		" GROUP BY _instar_digest HAVING COUNT(*) > MAX(_instar_copies) LIMIT %d FOR UPDATE", MOST_LISTED);
+	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &rows, err) < 0)
+		return -1;
+	for (size_t row = 0; row < rows.row_count; row++) {
+		if (delete_some(removal, &rows, row, err) < 0)
+			return -1;
+		instar_buffer_printf(&removal->sql, "DELETE FROM %s", removal->owed);
+		put_cell(removal, " WHERE _instar_digest = UNHEX(", server_cell(&rows, row, 0));
+		instar_buffer_char(&removal->sql, ')');
+		if (execute(removal, err) < 0)
+			return -1;
+	}
+	return rows.row_count == MOST_LISTED;
+}
+
+static int delete_owed(struct removal *removal, struct instar_error *err)
+{
+	int more;
+
+	while ((more = thin_out(removal, err)) > 0)
+		;
+	if (more < 0)
+		return -1;
+	instar_buffer_put(&removal->sql, "DELETE t");
+	put_join(removal);
+	return run_delete(removal, err) < 0 ? -1 : forget_owed(removal, err);
+}
+
+/* The only kind of stage that may have late columns. */
+static int delete_one(struct removal *removal, struct instar_error *err)
+{
+	const char *digest = digest_of(removal, true);
+	struct server_rows wanted;
+
+	if (bulk_stage(removal->connection, removal->stage, err) < 0)
+		return -1;
+	instar_buffer_printf(&removal->sql, "SELECT CAST(%s AS BINARY(64)), c%zu", digest, removal->count + 1);
 	for (size_t i = 0; i < removal->count; i++) {
 		if (!removal->stage->columns[i]->late)
 			continue;
 		instar_buffer_put(&removal->sql, ", ");
 		put_bytes(removal, i, true);
-		columns++;
 	}
-	instar_buffer_put(&removal->sql, " FROM " STAGE_TABLE " GROUP BY 1");
-	for (size_t i = 3; i <= columns; i++)
-		instar_buffer_printf(&removal->sql, ", %zu", i);
-	instar_buffer_put(&removal->sql, " ORDER BY 1");
-	return server_query(&removal->connection->server, take_text(removal), &removal->arena, wanted, err);
-}
-
-static int delete_all(struct removal *removal, struct instar_error *err)
-{
-	struct server_rows wanted;
-
-	removal->sieve = sieve_of(removal);
-	removal->digest = digest_of(removal, false);
-	if (bulk_stage(removal->connection, removal->stage, err) < 0 || list_wanted(removal, &wanted, err) < 0)
+	instar_buffer_put(&removal->sql, " FROM " STAGE_TABLE);
+	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &wanted, err) < 0)
 		return -1;
-	size_t at_once = wanted.column_count > 2 ? 1 : DIGESTS_AT_ONCE;
-	for (size_t first = 0; first < wanted.row_count; first += at_once) {
-		struct server_rows some = {
-			.cells = wanted.cells + first * wanted.column_count,
-			.row_count = wanted.row_count - first < at_once ? wanted.row_count - first : at_once,
-			.column_count = wanted.column_count,
-		};
-
-		if ((some.row_count == 1 ? delete_some(removal, &some, 0, err) : delete_many(removal, &some, err)) < 0)
-			return -1;
-	}
-	return 0;
+	return delete_some(removal, &wanted, 0, err);
 }
 
-int64_t keyless_delete(struct instar_sql_connection *connection, const struct instar_target_table *table,
-	const struct instar_stage *stage, struct instar_error *err)
+static struct removal start_removal(struct instar_sql_connection *connection, const struct instar_target_table *table,
+	const struct instar_stage *stage)
 {
 	struct removal removal = {
 		.connection = connection, .table = table, .stage = stage, .count = stage->column_count - 2
 	};
-	int rc = delete_all(&removal, err);
 
-	instar_buffer_free(&removal.sql);
-	instar_arena_free(&removal.arena);
+	removal.owed = instar_arena_printf(&removal.arena, "_instar_owed_%" PRIx64, table->id);
+	return removal;
+}
+
+static void end_removal(struct removal *removal)
+{
+	instar_buffer_free(&removal->sql);
+	instar_arena_free(&removal->arena);
+}
+
+int keyless_gather(struct instar_sql_connection *connection, const struct instar_target_table *table,
+	const struct instar_stage *stage, bool is_first, struct instar_error *err)
+{
+	struct removal removal = start_removal(connection, table, stage);
+	int rc = gather(&removal, is_first, err);
+
+	end_removal(&removal);
+	return rc;
+}
+
+int64_t keyless_delete(struct instar_sql_connection *connection, const struct instar_target_table *table,
+	const struct instar_stage *stage, bool is_gathered, struct instar_error *err)
+{
+	struct removal removal = start_removal(connection, table, stage);
+	int rc;
+
+	removal.sieve = is_gathered ? "1" : sieve_of(&removal);
+	removal.digest = digest_of(&removal, false);
+	if (is_gathered)
+		rc = delete_owed(&removal, err);
+	else if (stage->row_count == 1)
+		rc = delete_one(&removal, err);
+	else
+		rc = gather(&removal, true, err) < 0 ? -1 : delete_owed(&removal, err);
+	end_removal(&removal);
 	return rc < 0 ? -1 : removal.deleted;
 }

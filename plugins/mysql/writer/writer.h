@@ -94,6 +94,8 @@ int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, cons
 
 /* keyless.c */
 int64_t keyless_delete(struct instar_sql_connection *connection, const struct instar_target_table *table,
-	const struct instar_stage *stage, struct instar_error *err);
+	const struct instar_stage *stage, bool is_gathered, struct instar_error *err);
+int keyless_gather(struct instar_sql_connection *connection, const struct instar_target_table *table,
+	const struct instar_stage *stage, bool is_first, struct instar_error *err);
 
 #endif

@@ -94,9 +94,13 @@ struct instar_dialect {
 		const struct instar_target_column *column);
 	/* Instead of `row_id` and same(): deletes copies of each row of the stage, whose last two columns are its
 	 * number and how many. A late column also matches NULL, after the rows that match exactly. Returns how many
-	 * went. */
+	 * went. If `is_gathered`, the rows are those that gather_copies() was given, and the stage has only the
+	 * columns. */
 	int64_t (*delete_copies)(struct instar_sql_connection *connection, const struct instar_target_table *table,
-		const struct instar_stage *stage, struct instar_error *err);
+		const struct instar_stage *stage, bool is_gathered, struct instar_error *err);
+	/* With delete_copies(): keeps such a stage, which has no late column, on the server until then. */
+	int (*gather_copies)(struct instar_sql_connection *connection, const struct instar_target_table *table,
+		const struct instar_stage *stage, bool is_first, struct instar_error *err);
 	/* Only where DDL commits by itself, and the engine is to undo it: text that any DDL on the table changes, and
 	 * nothing else does; empty if there is no such table. open() must have ended any earlier writer's statements.
 	 */
