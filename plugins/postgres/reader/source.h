@@ -89,6 +89,7 @@ struct instar_source {
 
 	uint64_t position; /* the end of the last transaction, or of the WAL that held none */
 	uint64_t confirmed;
+	bool has_full_window;
 	uint64_t reported;              /* what `confirmed` was at the last status */
 	struct commit_mark last_commit; /* of the last transaction that had a row */
 	struct commit_mark this_commit;
@@ -167,6 +168,10 @@ PGresult *vigil_missing_standbys(PGconn *control, struct instar_error *err); /* 
 int replay_begin(struct instar_source *source, struct instar_error *err);
 int replay_row(struct instar_source *source, struct instar_error *err);
 int replay_reach(struct instar_source *source, uint64_t lsn, struct instar_error *err);
+
+/* intake.c: the stream's socket */
+void intake_open(struct instar_source *source);
+bool intake_has_more(struct instar_source *source);
 
 /* stream.c: the replication protocol */
 int stream_start(struct instar_source *source, struct instar_error *err);

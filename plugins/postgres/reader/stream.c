@@ -31,6 +31,7 @@ int stream_start(struct instar_source *source, struct instar_error *err)
 {
 	char command[256];
 
+	intake_open(source);
 	PQsetNoticeReceiver(source->stream, take_warning, source);
 	if (pg_execute(source->stream, "SET client_min_messages = warning", err) < 0)
 		return -1;
@@ -133,12 +134,14 @@ int stream_read(struct instar_source *source, struct instar_error *err)
 
 		if (length < 0)
 			return fail_ended(source, err);
-		if (length == 0 && drained)
+		/* Once in any case: TLS may hold bytes back, and the socket may have closed. */
+		if (length == 0 && !intake_has_more(source) && drained)
 			return 0;
 		drained = length == 0;
 		if (drained) {
 			if (!PQconsumeInput(source->stream))
 				return pg_fail(source->stream, NULL, err);
+			count++;
 			continue;
 		}
 		int rc = receive(source, &(struct wire){ message, message + length, false }, err);
