@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <cmocka.h>
 #include <jansson.h>
@@ -321,6 +322,61 @@ static void deep_nesting_needs_no_deep_stack(void **state)
 	free(text);
 }
 
+static void instants_agree_with_the_c_library(void **state)
+{
+	const time_t first = -62135596800;
+	const time_t last = 253402300799;
+	const time_t step = 97 * 86400 + 3671;
+
+	(void)state;
+	for (time_t second = first; second <= last; second += step) {
+		char text[INSTAR_TIME_SIZE];
+		struct tm at;
+		int64_t time;
+
+		gmtime_r(&second, &at);
+		snprintf(text, sizeof(text), "%04d-%02d-%02d %02d:%02d:%02d.25", (at.tm_year + 1900) % 10000,
+			(char)(at.tm_mon + 1), (char)at.tm_mday, (char)at.tm_hour, (char)at.tm_min, (char)at.tm_sec);
+		struct instar_value value = instar_value_of(text);
+		assert_true(instar_value_time(INSTAR_TIMESTAMP, &value, &time));
+		assert_int_equal(time, second * 1000000 + 250000);
+	}
+}
+
+static void some_timestamps_are_no_instants(void **state)
+{
+	static const char *const texts[] = { "infinity", "0000-00-00 00:00:00", "2023-02-29 00:00:00",
+		"2024-01-01 24:00:00", "2024-01-01 00:00:00.1234567", "0044-03-15 00:00:00 BC",
+		"10000-01-01 00:00:00" };
+
+	(void)state;
+	for (size_t i = 0; i < INSTAR_COUNT(texts); i++) {
+		struct instar_value value = instar_value_of(texts[i]);
+
+		assert_false(instar_value_time(INSTAR_TIMESTAMP, &value, &(int64_t){ 0 }));
+	}
+}
+
+static void a_long_string_is_escaped_at_every_place(void **state)
+{
+	static const char specials[] = { '"', '\\', '\n', '\x1f', '\0' };
+	char text[70];
+
+	(void)state;
+	for (size_t i = 0; i < sizeof(specials) * sizeof(text); i++) {
+		struct instar_buffer out = { 0 };
+
+		memset(text, 'a', sizeof(text));
+		text[i % sizeof(text)] = specials[i / sizeof(text)];
+		instar_json_string(&out, text, sizeof(text));
+		json_t *parsed = json_loadb(out.data, out.length, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
+		assert_int_equal(json_string_length(parsed), sizeof(text));
+		assert_memory_equal(json_string_value(parsed), text, sizeof(text));
+		json_decref(parsed);
+		instar_buffer_free(&out);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -332,6 +388,9 @@ int main(void)
 		cmocka_unit_test(columns_hold_only_exact_values),
 		cmocka_unit_test(damaged_values_still_give_json),
 		cmocka_unit_test(deep_nesting_needs_no_deep_stack),
+		cmocka_unit_test(instants_agree_with_the_c_library),
+		cmocka_unit_test(some_timestamps_are_no_instants),
+		cmocka_unit_test(a_long_string_is_escaped_at_every_place),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
