@@ -23,7 +23,7 @@ select 'warning', format('Role %I may not create schemas, which tables outside p
 where not has_database_privilege(current_database(), 'create')
 
 union all
-select 'warning', format('Role %I may not create temporary tables, which "instar verify" and some copies need.',
+select 'warning', format('Role %I may not create temporary tables, which "instar verify" and tables with no key need.',
 	current_user),
 	format('GRANT TEMPORARY ON DATABASE %I TO %I;', current_database(), current_user)
 where not has_database_privilege(current_database(), 'temporary')
