@@ -62,7 +62,8 @@ static struct instar_target_table *as_described(struct instar_arena *arena, cons
 			.not_null = instar_target_column_refuses_null(column),
 		};
 	}
-	table->key = shape->key;
+	if (!shape->key_is_pending)
+		table->key = shape->key;
 	for (size_t i = 0; i < table->key.count; i++)
 		table->key.items[i] = (uint32_t)(instar_target_slot(shape, shape->key.items[i]) - shape->columns) + 1;
 	table->key_deferrable = shape->key_deferrable;
