@@ -96,11 +96,7 @@ my %MEANWHILE = (
 	'a new key' => sub ($, $migration) { $migration->run('ALTER TABLE parts DROP id, ADD PRIMARY KEY (stock)') },
 	'a rename' => sub ($, $migration) { $migration->run('ALTER TABLE parts RENAME id TO code') },
 	'TRUNCATE' => sub ($, $migration) { $migration->run('TRUNCATE parts', 'INSERT INTO parts VALUES (1, 1)') },
-	'a key added by hand' => sub ($shop, $) {
-		$shop->service->stop;
-		$shop->target('replica')->run('ALTER TABLE parts ADD PRIMARY KEY (id)');
-		$shop->service->start;
-	},
+	'a key added by hand' => sub ($shop, $) { $shop->target('replica')->run('ALTER TABLE parts ADD PRIMARY KEY (id)') },
 );
 
 for my $event (sort keys %MEANWHILE) {
@@ -116,22 +112,64 @@ for my $event (sort keys %MEANWHILE) {
 	};
 }
 
+scenario 'a row that stands in the way of the key' => sub ($shop) {
+	my $target = $shop->add_postgres('replica');
+	my $migration = stall_first_copy($shop, $target);
+	$target->run('INSERT INTO parts VALUES (1, 0)');
+	$migration->run('COMMIT');
+	mentions($shop->rests('halted', 'replica'), ['resync'], 'it halts');
+	$shop->go_on(qw(resync parts));
+	is_replica($shop->source, $target, 'the way out works');
+};
+
+scenario 'a target that publishes, and so needs a key to update by' => sub ($shop) {
+	my $target = $shop->add_postgres('replica', write_mode => 'soft_delete');
+	$target->run('CREATE PUBLICATION onward FOR ALL TABLES');
+	$shop->start;
+	rows_are($target, 'SELECT item FROM orders', ['tea'], 'soft_delete has it from the start');
+};
+
+scenario 'a trigger that hides updates from the count' => sub ($shop) {
+	my $target = $shop->add_postgres('replica', write_mode => 'soft_delete');
+	$shop->source->run(q{INSERT INTO orders SELECT n, 'tea', n FROM generate_series(2, 2000) n});
+	$shop->start;
+	$target->run('CREATE TRIGGER idle BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()');
+	$shop->replicate('UPDATE orders SET item = item');
+	is($target->row_count('orders'), 2000, 'the rows are not taken for missing');
+};
+
+scenario 'a trigger that drops inserts' => sub ($shop) {
+	my $target = $shop->add_postgres('replica');
+	$shop->start;
+	$target->run(q{CREATE FUNCTION drop_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'});
+	for my $range ('2, 2', '3, 2000') {
+		$target->run('CREATE TRIGGER lossy BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION drop_row()');
+		$shop->source->run("INSERT INTO orders SELECT generate_series($range)");
+		mentions($shop->rests('halted', 'replica'), ['trigger'], "ids $range: it halts");
+		$target->run('DROP TRIGGER lossy ON orders');
+		$shop->go_on('resume');
+	}
+	is_replica($shop->source, $target, 'no row is lost');
+};
+
 # The transaction is several times what a writer holds in memory. It deletes all copies of some rows and one copy of
-# others, and some of what it has inserted itself.
+# others, and some of what it has inserted itself. Then every row is deleted and inserted again.
 sub churn_keyless ($shop, $targets) {
 	$shop->source->run('CREATE TABLE visits (page integer, note text)',
 		q{INSERT INTO visits SELECT nullif(n % 3000, 7), repeat('x', 2000) FROM generate_series(1, 9000) n});
 	$shop->start;
 	$shop->replicate(<<~'SQL');
 		BEGIN;
-		DELETE FROM visits WHERE ctid IN (SELECT min(ctid) FROM visits WHERE page < 10 OR page IS NULL GROUP BY page);
+		DELETE FROM visits WHERE ctid IN (SELECT min(ctid) FROM visits WHERE page < 5 OR page IS NULL GROUP BY page);
 		UPDATE visits SET page = page + 1 WHERE page >= 100;
 		DELETE FROM visits WHERE page > 2000;
 		INSERT INTO visits SELECT 1, repeat('x', 2000);
 		COMMIT;
 		SQL
 	my $query = 'SELECT page, length(note), count(*) FROM visits GROUP BY page, length(note)';
-	return rows_are($targets, $query, $shop->source->rows($query), 'each row has the right number of copies');
+	rows_are($targets, $query, $shop->source->rows($query), 'each row has the right number of copies');
+	$shop->replicate('WITH gone AS (DELETE FROM visits RETURNING *) INSERT INTO visits SELECT * FROM gone ORDER BY page');
+	return rows_are($targets, $query, $shop->source->rows($query), 'also after a reload');
 }
 
 scenario 'a large transaction on a table with no key' => sub ($shop) {

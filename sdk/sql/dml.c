@@ -146,6 +146,19 @@ int dml_insert_all(struct instar_target *target, const struct instar_target_tabl
 	return insert_stage(target, table, &stage, err);
 }
 
+/* As a rule, all rows of a chunk are missing. But a trigger may have hidden their updates from the count. */
+static int load_if_missing(
+	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
+{
+	if (!stage_is_worth_loading(target, stage))
+		return insert_missing(target, net, stage, err);
+	if (session_savepoint(target, err) < 0)
+		return -1;
+	if (session_resolve(target, stage_insert(target, net->table, stage, err), err) == 0)
+		return 0;
+	return err->kind == INSTAR_CONFLICT ? insert_missing(target, net, stage, err) : -1;
+}
+
 /* Rows that all give the same columns. */
 static int update_stage(
 	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
@@ -163,9 +176,8 @@ static int update_stage(
 		return -1;
 	if (!net_is_whole(net->table, stage->rows[0]))
 		return 0;
-	/* As a rule, all rows of a chunk are missing, and can take the bulk path. */
 	if ((size_t)changed != stage->row_count &&
-		(changed ? insert_missing(target, net, stage, err) : stage_insert(target, net->table, stage, err)) < 0)
+		(changed ? insert_missing(target, net, stage, err) : load_if_missing(target, net, stage, err)) < 0)
 		return -1;
 	return dml_note_keys(target, net->table, stage, err);
 }

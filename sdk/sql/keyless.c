@@ -31,20 +31,28 @@ static int gather(struct instar_target *target, const struct net *net, const str
 	return session_run(target, stage, err) < 0 ? -1 : 0;
 }
 
-/* In the shape of the stage, with each row once. */
-static void phrase_gathered(const struct phrase *phrase, const struct instar_stage *stage, const char *name)
+static int drop(struct instar_target *target, const char *name, struct instar_error *err)
 {
+	return session_statement(
+		target, instar_arena_printf(&target->scratch, "%s%s", target->dialect->drop_temporary, name), err);
+}
+
+/* In the shape of the stage, with each row once. SQLite would join a subquery row by row. */
+static int sum_debts(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
+	const char *into, struct instar_error *err)
+{
+	struct phrase phrase = phrase_start(target);
 	size_t count = stage->column_count - 2;
 
-	phrase_put(phrase, " FROM (SELECT ");
+	instar_buffer_printf(phrase.sql, "CREATE TEMPORARY TABLE %s AS SELECT ", into);
 	for (size_t i = 0; i < count; i++)
-		instar_buffer_printf(phrase->sql, "c%zu, ", i);
-	instar_buffer_printf(phrase->sql, "row_number() OVER () AS c%zu, sum(", count);
-	stage_phrase_value(phrase, stage, count + 1);
-	instar_buffer_printf(phrase->sql, ") AS c%zu FROM %s AS s", count + 1, name);
+		instar_buffer_printf(phrase.sql, "c%zu, ", i);
+	instar_buffer_printf(phrase.sql, "row_number() OVER () AS c%zu, sum(", count);
+	stage_phrase_value(&phrase, stage, count + 1);
+	instar_buffer_printf(phrase.sql, ") AS c%zu FROM %s AS s", count + 1, debts_name(target, net));
 	for (size_t i = 0; i < count; i++)
-		instar_buffer_printf(phrase->sql, "%s c%zu", i ? "," : " GROUP BY", i);
-	phrase_put(phrase, ") AS s");
+		instar_buffer_printf(phrase.sql, "%s c%zu", i ? "," : " GROUP BY", i);
+	return session_run(target, NULL, err) < 0 ? -1 : drop(target, debts_name(target, net), err);
 }
 
 static void phrase_row_id(const struct phrase *phrase, const char *prefix, bool numbered)
@@ -74,7 +82,7 @@ static void phrase_same(const struct phrase *phrase, const struct instar_stage *
 static int64_t run_delete(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
 	bool is_gathered, struct instar_error *err)
 {
-	struct phrase phrase = phrase_start(target);
+	static const char sums[] = "_instar_owed";
 	size_t count = net->identity_count;
 	size_t late = 0;
 
@@ -82,6 +90,9 @@ static int64_t run_delete(struct instar_target *target, const struct net *net, c
 		return session_begin(target, err) < 0
 			? -1
 			: target->dialect->delete_copies(target->connection, net->table, stage, is_gathered, err);
+	if (is_gathered && sum_debts(target, net, stage, sums, err) < 0)
+		return -1;
+	struct phrase phrase = phrase_start(target);
 	phrase_put(&phrase, "DELETE FROM ");
 	phrase_table(&phrase, net->table);
 	phrase_put(&phrase, " WHERE (");
@@ -100,7 +111,7 @@ static int64_t run_delete(struct instar_target *target, const struct net *net, c
 	}
 	phrase_put(&phrase, ") AS copy");
 	if (is_gathered)
-		phrase_gathered(&phrase, stage, debts_name(target, net));
+		instar_buffer_printf(phrase.sql, " FROM %s AS s", sums);
 	else
 		stage_phrase_from(&phrase, stage);
 	phrase_put(&phrase, ", ");
@@ -116,11 +127,7 @@ static int64_t run_delete(struct instar_target *target, const struct net *net, c
 	}
 	phrase_put(&phrase, ") AS found WHERE copy <= wanted)");
 	int64_t deleted = session_run(target, is_gathered ? NULL : stage, err);
-	if (deleted < 0 || !is_gathered)
-		return deleted;
-	const char *drop =
-		instar_arena_printf(&target->scratch, "%s%s", phrase.dialect->drop_temporary, debts_name(target, net));
-	return session_statement(target, drop, err) < 0 ? -1 : deleted;
+	return deleted >= 0 && is_gathered && drop(target, sums, err) < 0 ? -1 : deleted;
 }
 
 static const struct instar_value *counted(struct instar_target *target, const struct net *net, size_t index)

@@ -20,6 +20,7 @@ struct expectation {
 	uint64_t table_id;
 	const char *table_name; /* NULL if any number will do */
 	size_t count;
+	bool inserts;
 };
 
 enum {
@@ -40,6 +41,7 @@ struct instar_target {
 	struct instar_map held; /* of struct held_rows, by table id */
 	struct instar_arena held_values;
 	size_t held_count;
+	unsigned savepoint_depth;
 	bool is_settling;
 	bool is_spilling; /* it settles only to make room */
 	bool has_failed;  /* to settle; some of the rows are applied, so nothing may be committed */
@@ -175,6 +177,7 @@ void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *s
 /* The table that a statement changes, as `t`; after the stage, where the dialect joins them. */
 void stage_phrase_subject(
 	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
+bool stage_is_worth_loading(const struct instar_target *target, const struct instar_stage *stage);
 int stage_insert(struct instar_target *target, const struct instar_target_table *table,
 	const struct instar_stage *stage, struct instar_error *err);
 void stage_phrase_insert(
@@ -188,6 +191,7 @@ int queue_run(struct instar_target *target, const struct instar_stage *stage, st
 	struct instar_error *err);
 int queue_drain(struct instar_target *target, struct instar_error *err);
 /* Fails unless a statement changed as many rows as the source did, where that is certain. */
+int queue_check(const struct expectation *expectation, int64_t changed, struct instar_error *err);
 int queue_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err);
 
 /* keyless.c */

@@ -5,12 +5,18 @@
 
 #include <inttypes.h>
 
-static int check(const struct expectation *expectation, int64_t changed, struct instar_error *err)
+int queue_check(const struct expectation *expectation, int64_t changed, struct instar_error *err)
 {
 	if (changed < 0)
 		return -1;
 	if (!expectation->table_name || (size_t)changed == expectation->count)
 		return 0;
+	if (expectation->inserts) {
+		instar_fail(err, INSTAR_HALT, "table \"%s\" has not taken the source's rows", expectation->table_name);
+		return instar_detail(err,
+			"Of %zu rows, %" PRId64 " were inserted. Does a trigger or a rule divert them?",
+			expectation->count, changed);
+	}
 	instar_fail(err, INSTAR_HALT, "table \"%s\" no longer has the source's rows", expectation->table_name);
 	return instar_detail(err,
 		"The source changed %zu rows, and %" PRId64 " were found. Was the table edited by hand?",
@@ -19,14 +25,14 @@ static int check(const struct expectation *expectation, int64_t changed, struct 
 
 struct expectation queue_expect(const struct net *net, size_t count)
 {
-	return (struct expectation){ net->table->id, net->certain ? net->table->name : NULL, count };
+	return (struct expectation){ net->table->id, net->certain ? net->table->name : NULL, count, .inserts = false };
 }
 
 int queue_check_count(const struct net *net, int64_t changed, size_t expected, struct instar_error *err)
 {
 	struct expectation expectation = queue_expect(net, expected);
 
-	return check(&expectation, changed, err);
+	return queue_check(&expectation, changed, err);
 }
 
 bool queue_is_open(const struct instar_target *target)
@@ -49,7 +55,7 @@ int queue_run(struct instar_target *target, const struct instar_stage *stage, st
 	struct instar_error *err)
 {
 	if (!queue_is_open(target))
-		return check(&expectation, session_run(target, stage, err), err);
+		return queue_check(&expectation, session_run(target, stage, err), err);
 	bool begins = !target->in_transaction;
 
 	target->in_transaction = true;
@@ -68,7 +74,7 @@ int queue_drain(struct instar_target *target, struct instar_error *err)
 	target->queue_length = 0;
 	int rc = target->dialect->receive(target->connection, counts, length, err);
 	for (size_t i = 0; i < length; i++) {
-		if (check(&target->queue[i], counts[i], err) < 0) {
+		if (queue_check(&target->queue[i], counts[i], err) < 0) {
 			err->table_id = target->queue[i].table_id;
 			return -1;
 		}

@@ -47,20 +47,31 @@ int session_statement(struct instar_target *target, const char *statement, struc
 	return instar_detail(err, "%s%sThe target refused: %.1000s", err->detail, err->detail[0] ? " " : "", statement);
 }
 
+/* On MySQL a savepoint replaces any of the same name. */
+static int run_on_savepoint(struct instar_target *target, const char *verb, unsigned depth, struct instar_error *err)
+{
+	char sql[64];
+
+	snprintf(sql, sizeof(sql), "%sSAVEPOINT instar_%u", verb, depth);
+	return run_text(target, sql, err);
+}
+
 int session_savepoint(struct instar_target *target, struct instar_error *err)
 {
-	return session_begin(target, err) < 0 ? -1 : run_text(target, "SAVEPOINT instar", err);
+	return session_begin(target, err) < 0 ? -1 : run_on_savepoint(target, "", ++target->savepoint_depth, err);
 }
 
 int session_resolve(struct instar_target *target, int outcome, struct instar_error *err)
 {
+	unsigned depth = target->savepoint_depth--;
+
 	if (outcome >= 0 && queue_drain(target, err) < 0)
 		outcome = -1;
-	if (outcome < 0 && (err->kind == INSTAR_RETRY || run_text(target, "ROLLBACK TO SAVEPOINT instar", err) < 0)) {
+	if (outcome < 0 && (err->kind == INSTAR_RETRY || run_on_savepoint(target, "ROLLBACK TO ", depth, err) < 0)) {
 		err->kind = INSTAR_RETRY;
 		return -1;
 	}
-	return run_text(target, "RELEASE SAVEPOINT instar", err) < 0 ? -1 : outcome;
+	return run_on_savepoint(target, "RELEASE ", depth, err) < 0 ? -1 : outcome;
 }
 
 struct instar_target_table session_seen_keys(struct instar_target *target, const struct instar_target_table *table)

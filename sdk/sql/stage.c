@@ -136,20 +136,28 @@ void stage_phrase_insert(
 	stage_phrase_from(phrase, stage);
 }
 
+bool stage_is_worth_loading(const struct instar_target *target, const struct instar_stage *stage)
+{
+	bool is_small = stage->column_count && stage->row_count * stage->column_count < FEWEST_LOADED_VALUES;
+
+	return target->dialect->load && !(is_small && queue_is_open(target));
+}
+
 int stage_insert(struct instar_target *target, const struct instar_target_table *table,
 	const struct instar_stage *stage, struct instar_error *err)
 {
+	struct expectation expectation = { table->id, table->name, stage->row_count, .inserts = true };
 	struct phrase phrase = phrase_start(target);
 
 	if (!stage->row_count)
 		return 0;
-	bool is_small = stage->column_count && stage->row_count * stage->column_count < FEWEST_LOADED_VALUES;
-	if (!target->dialect->load || (is_small && queue_is_open(target))) {
+	if (!stage_is_worth_loading(target, stage)) {
 		stage_phrase_insert(&phrase, table, stage);
-		return queue_run(target, stage, (struct expectation){ .table_id = table->id }, err);
+		return queue_run(target, stage, expectation, err);
 	}
 	phrase_into(&phrase, table, stage);
 	if (session_begin(target, err) < 0)
 		return -1;
-	return target->dialect->load(target->connection, instar_buffer_text(phrase.sql), stage, err);
+	return queue_check(&expectation,
+		target->dialect->load(target->connection, instar_buffer_text(phrase.sql), stage, err), err);
 }

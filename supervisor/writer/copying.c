@@ -51,8 +51,11 @@ static int begin(
 
 int copying_add_key(struct writer *writer, struct bound_table *bound, struct instar_error *err)
 {
+	if (!bound->binding->table.key_is_pending)
+		return 0;
 	/* Somebody may have added it by hand. */
-	if (bound->binding->table.key_is_pending && prepare_table(writer, bound, err) < 0)
+	bound->shape = NULL;
+	if (tables_settle(writer, err) < 0 || prepare_table(writer, bound, err) < 0)
 		return -1;
 	if (!bound->binding->table.key_is_pending)
 		return 0;

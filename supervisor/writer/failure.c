@@ -50,6 +50,14 @@ static const char *table_name(struct writer *writer, const json_t *change, uint6
 	return table ? instar_table_name(&writer->scratch, table) : NULL;
 }
 
+static bool can_repair(const struct writer *writer, uint64_t table_id)
+{
+	const struct bound_table *bound = instar_map_get(&writer->tables, table_id);
+
+	return writer->plugin->comparer && writer->config->rules.write_mode != INSTAR_APPEND &&
+		!(bound && bound->binding->table.key_is_pending);
+}
+
 static void add_way_out(struct writer *writer, enum ending ending, const char *table, struct instar_error *err)
 {
 	const char *pipeline = writer->worker->pipeline->name;
@@ -69,7 +77,7 @@ static void add_way_out(struct writer *writer, enum ending ending, const char *t
 	if (ending == ENDING_HALT && verdict != VERDICT_NONE && verdict != VERDICT_HALT_SOURCE)
 		instar_buffer_printf(
 			&hint, ". To go on without this change: instar skip-ddl %s --target %s", pipeline, target);
-	if (verdict == VERDICT_NONE && writer->plugin->comparer && writer->config->rules.write_mode != INSTAR_APPEND)
+	if (verdict == VERDICT_NONE && can_repair(writer, err->table_id))
 		instar_buffer_printf(&hint, ". If it was edited by hand: instar verify %s %s --target %s --repair",
 			pipeline, table, target);
 	if (ending != ENDING_QUIESCE && (verdict == VERDICT_NONE || verdict == VERDICT_APPLY))

@@ -143,7 +143,8 @@ static int store(struct writer *writer, struct table_job *job, struct instar_err
 static bool may_add_key_last(const struct writer *writer, const struct table_job *job)
 {
 	return writer->plugin->abilities->adds_keys_last && tables_are_managed(writer) &&
-		job->draft->need == INSTAR_NEED_ROWS && instar_target_is_keyed(&job->draft->table);
+		job->draft->write_mode == INSTAR_UPSERT && job->draft->need == INSTAR_NEED_ROWS &&
+		instar_target_is_keyed(&job->draft->table);
 }
 
 int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_job *job, struct instar_error *err)
@@ -185,6 +186,8 @@ int reshape_table(struct writer *writer, struct table_jobs *jobs, struct table_j
 			plan.source = instar_plan_plain_part(&planner, job->change.after);
 		}
 		draft->table.key_is_pending = !from && may_add_key_last(writer, job);
+		/* Its rows may be what stands in the key's way. */
+		empty |= job->resync && from && from->key_is_pending;
 		/* A schema change commits as a whole. */
 		if (job->resync && from && !empty && !writer->plugin->abilities->is_log &&
 			carrying_prepare(writer, job, !writer->is_in_batch, &from, &plan, err) < 0)

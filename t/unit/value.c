@@ -363,7 +363,7 @@ static void a_long_string_is_escaped_at_every_place(void **state)
 	char text[70];
 
 	(void)state;
-	for (size_t i = 0; i < sizeof(specials) * sizeof(text); i++) {
+	for (size_t i = 0; i / sizeof(text) < sizeof(specials); i++) {
 		struct instar_buffer out = { 0 };
 
 		memset(text, 'a', sizeof(text));

@@ -98,7 +98,8 @@ static int send_rows(struct instar_sql_connection *connection, const struct inst
 	return stage->row_count ? send_piece(connection, sql->length - 1, empty_enums, err) : 0;
 }
 
-int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+/* No trigger can drop a row here. */
+int64_t bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 	struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
@@ -110,7 +111,7 @@ int bulk_load(struct instar_sql_connection *connection, const char *into, const 
 	instar_buffer_printf(&connection->sql, "INSERT INTO %s VALUES ", into);
 	int rc = send_rows(connection, stage, types, err);
 	instar_arena_free(&arena);
-	return rc;
+	return rc < 0 ? -1 : (int64_t)stage->row_count;
 }
 
 /* Its columns have the types of those that they are headed for, so that values compare and convert as there. Making
@@ -130,7 +131,7 @@ int bulk_stage(struct instar_sql_connection *connection, const struct instar_sta
 	if (server_execute(&connection->server, "DROP TEMPORARY TABLE IF EXISTS " STAGE_TABLE, err) < 0 ||
 		server_execute(&connection->server, instar_buffer_text(sql), err) < 0)
 		return -1;
-	return bulk_load(connection, STAGE_TABLE, stage, err);
+	return bulk_load(connection, STAGE_TABLE, stage, err) < 0 ? -1 : 0;
 }
 
 int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,

@@ -2,7 +2,7 @@
  *
  * The server knows a row by the SHA-256 of its values' bytes, which no collation blurs, and works that out in the
  * same way for the stage. The digests gather in a temporary table. One pass finds the rows of which some copies stay,
- * and each of those takes one with a LIMIT; one more deletes the rest. */
+ * and one more deletes. A few such rows take a pass each, with a LIMIT; of many, the copies that stay are put back. */
 #include "writer/writer.h"
 
 #include "writer/digest.h"
@@ -11,9 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define SPARED_TABLE "_instar_spared"
+
 enum {
 	LONGEST_SIEVE = 256 * 1024,
-	MOST_LISTED = 4000,
+	MOST_THINNED = 8,
 };
 
 struct removal {
@@ -169,7 +171,7 @@ static int execute(struct removal *removal, struct instar_error *err)
 
 static int forget_owed(struct removal *removal, struct instar_error *err)
 {
-	instar_buffer_printf(&removal->sql, "DROP TEMPORARY TABLE IF EXISTS %s", removal->owed);
+	instar_buffer_printf(&removal->sql, "DROP TEMPORARY TABLE IF EXISTS %s, " SPARED_TABLE, removal->owed);
 	return execute(removal, err);
 }
 
@@ -205,40 +207,83 @@ static void put_join(struct removal *removal)
 		removal->digest, removal->sieve);
 }
 
-/* Of the rows that keep some copies. Returns 1 if there may be more, 0 or -1. */
-static int thin_out(struct removal *removal, struct instar_error *err)
+static int thin_out(struct removal *removal, const struct server_rows *rows, struct instar_error *err)
 {
-	struct server_rows rows;
-
-	instar_buffer_put(&removal->sql, "SELECT LOWER(HEX(_instar_digest)), MAX(_instar_copies)");
-	put_join(removal);
-	instar_buffer_printf(&removal->sql,
-		" GROUP BY _instar_digest HAVING COUNT(*) > MAX(_instar_copies) LIMIT %d FOR UPDATE", MOST_LISTED);
-	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &rows, err) < 0)
-		return -1;
-	for (size_t row = 0; row < rows.row_count; row++) {
-		if (delete_some(removal, &rows, row, err) < 0)
+	for (size_t row = 0; row < rows->row_count; row++) {
+		if (delete_some(removal, rows, row, err) < 0)
 			return -1;
 		instar_buffer_printf(&removal->sql, "DELETE FROM %s", removal->owed);
-		put_cell(removal, " WHERE _instar_digest = UNHEX(", server_cell(&rows, row, 0));
+		put_cell(removal, " WHERE _instar_digest = UNHEX(", server_cell(rows, row, 0));
 		instar_buffer_char(&removal->sql, ')');
 		if (execute(removal, err) < 0)
 			return -1;
 	}
-	return rows.row_count == MOST_LISTED;
+	return 0;
+}
+
+static int delete_all_copies(struct removal *removal, struct instar_error *err)
+{
+	instar_buffer_put(&removal->sql, "DELETE t");
+	put_join(removal);
+	return run_delete(removal, err);
+}
+
+/* With those that only the target has. NULL on failure. */
+static const char *stored_columns(struct removal *removal, struct instar_error *err)
+{
+	struct server_rows rows;
+
+	instar_buffer_put(&removal->sql, "SHOW COLUMNS FROM ");
+	server_put_name(&removal->sql, removal->table->namespace, removal->table->name);
+	instar_buffer_put(&removal->sql, " WHERE Extra NOT REGEXP '(VIRTUAL|STORED) GENERATED'");
+	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &rows, err) < 0)
+		return NULL;
+	for (size_t row = 0; row < rows.row_count; row++) {
+		instar_buffer_put(&removal->sql, row ? ", " : "");
+		server_put_name(&removal->sql, NULL, server_cell(&rows, row, 0));
+	}
+	return take_text(removal);
+}
+
+static int delete_and_put_back(struct removal *removal, struct instar_error *err)
+{
+	const char *columns = stored_columns(removal, err);
+
+	if (!columns)
+		return -1;
+	instar_buffer_printf(&removal->sql,
+		"CREATE TEMPORARY TABLE " SPARED_TABLE " ENGINE = InnoDB SELECT %s FROM (SELECT %s,"
+		" ROW_NUMBER() OVER (PARTITION BY _instar_digest) > _instar_copies AS _instar_stays",
+		columns, columns);
+	put_join(removal);
+	instar_buffer_put(&removal->sql, ") AS found WHERE _instar_stays");
+	if (execute(removal, err) < 0 || delete_all_copies(removal, err) < 0)
+		return -1;
+	instar_buffer_put(&removal->sql, "INSERT INTO ");
+	server_put_name(&removal->sql, removal->table->namespace, removal->table->name);
+	instar_buffer_printf(&removal->sql, " (%s) SELECT %s FROM " SPARED_TABLE, columns, columns);
+	int64_t spared = bulk_run(removal->connection, take_text(removal), NULL, err);
+	removal->deleted -= spared;
+	return spared < 0 ? -1 : 0;
 }
 
 static int delete_owed(struct removal *removal, struct instar_error *err)
 {
-	int more;
+	struct server_rows thinned;
 
-	while ((more = thin_out(removal, err)) > 0)
-		;
-	if (more < 0)
-		return -1;
-	instar_buffer_put(&removal->sql, "DELETE t");
+	instar_buffer_put(&removal->sql, "SELECT LOWER(HEX(_instar_digest)), MAX(_instar_copies)");
 	put_join(removal);
-	return run_delete(removal, err) < 0 ? -1 : forget_owed(removal, err);
+	instar_buffer_printf(&removal->sql,
+		" GROUP BY _instar_digest HAVING COUNT(*) > MAX(_instar_copies) LIMIT %d FOR UPDATE", MOST_THINNED + 1);
+	if (server_query(&removal->connection->server, take_text(removal), &removal->arena, &thinned, err) < 0)
+		return -1;
+	if (thinned.row_count > MOST_THINNED) {
+		if (delete_and_put_back(removal, err) < 0)
+			return -1;
+	} else if (thin_out(removal, &thinned, err) < 0 || delete_all_copies(removal, err) < 0) {
+		return -1;
+	}
+	return forget_owed(removal, err);
 }
 
 /* The only kind of stage that may have late columns. */

@@ -86,7 +86,7 @@ void reshape_put(
 	struct instar_buffer *sql, const struct instar_target_table *from, const struct instar_target_table *into);
 
 /* bulk.c */
-int bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+int64_t bulk_load(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 	struct instar_error *err);
 int bulk_stage(struct instar_sql_connection *connection, const struct instar_stage *stage, struct instar_error *err);
 int64_t bulk_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,

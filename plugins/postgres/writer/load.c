@@ -14,6 +14,7 @@ struct load {
 	const struct instar_stage *stage;
 	binary_encoder *encoders; /* of each column; NULL for text */
 	size_t row;               /* the next to be sent */
+	int64_t inserted;
 };
 
 static void put_text_value(struct instar_buffer *data, struct instar_value value)
@@ -102,6 +103,7 @@ static int copy(struct load *load, struct instar_error *err)
 		result = PQgetResult(server);
 	}
 	int rc = pg_succeeded(result) ? 0 : pg_fail(server, result, err);
+	load->inserted += strtoll(PQcmdTuples(result), NULL, 10);
 	PQclear(result);
 	PQclear(PQgetResult(server));
 	return rc;
@@ -145,12 +147,12 @@ static int copy_in_binary(struct load *load, struct instar_error *err)
 	return rc;
 }
 
-int load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+int64_t load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 	struct instar_error *err)
 {
 	struct load load = { .connection = connection, .into = into, .stage = stage };
 
 	if (stage->column_count && copy_in_binary(&load, err) < 0)
 		return -1;
-	return load.row < stage->row_count ? copy(&load, err) : 0;
+	return load.row < stage->row_count && copy(&load, err) < 0 ? -1 : load.inserted;
 }

@@ -26,7 +26,7 @@ int bulk_send(struct instar_sql_connection *connection, const char *sql, const s
 int bulk_receive(struct instar_sql_connection *connection, int64_t *counts, size_t count, struct instar_error *err);
 
 /* load.c */
-int load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+int64_t load_stage(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 	struct instar_error *err);
 
 /* binary.c */

@@ -75,8 +75,8 @@ struct instar_dialect {
 
 	/* The rest is optional. */
 
-	/* The bulk path: inserts the stage into `into`, a table with its column list. */
-	int (*load)(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
+	/* The bulk path: inserts the stage into `into`, a table with its column list. Returns the count. */
+	int64_t (*load)(struct instar_sql_connection *connection, const char *into, const struct instar_stage *stage,
 		struct instar_error *err);
 	/* Makes what the steps rely on, such as namespaces and types; and removes what they have left unused. */
 	int (*before_plan)(
