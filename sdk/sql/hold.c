@@ -6,6 +6,8 @@
 
 /* More gives fewer statements and more net effect; the rest of a large transaction follows in the same one. */
 #define MOST_HELD_BYTES (8u << 20)
+/* Each table costs statements of its own, which a few rows would not repay. */
+#define HELD_BYTES_PER_TABLE (16u << 10)
 
 static const struct instar_value *hold_image(struct instar_arena *arena, const struct instar_value *image, size_t count)
 {
@@ -50,7 +52,7 @@ int instar_sql_write(struct instar_target *target, const struct instar_target_ta
 	target->has_written = true;
 
 	size_t bookkeeping = target->held_count * (sizeof(struct instar_row) + sizeof(struct net_entry));
-	if (target->held_values.size + bookkeeping < MOST_HELD_BYTES)
+	if (target->held_values.size + bookkeeping < MOST_HELD_BYTES + target->held.count * HELD_BYTES_PER_TABLE)
 		return 0;
 	target->is_spilling = true;
 	int rc = instar_sql_settle(target, err);
