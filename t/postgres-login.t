@@ -21,7 +21,7 @@ certify($_) for qw(authority stranger);
 certify('server', qw(-CA authority.crt -CAkey authority.key -addext subjectAltName=DNS:db.test));
 
 # It lets nobody in without TLS, so whatever works has used it.
-my $server = Test::Instar::PostgresServer->new;
+my $server = Test::Instar::PostgresServer->new(password_encryption => 'scram-sha-256');
 $server->stop;
 $server->put_file($_, read_file("$folder/$_")) for qw(server.crt server.key);
 $server->put_file('pg_hba.conf', "hostssl all all 127.0.0.1/32 scram-sha-256\n");

@@ -38,13 +38,15 @@ sub shared ($class) {
 	return $server;
 }
 
+# A login by SCRAM costs more than most scenarios' work, so it is for those that ask for it by `password_encryption`.
 sub new ($class, %settings) {
+	my $method = $settings{password_encryption} // 'md5';
 	my $self = $class->SUPER::new('postgres');
 	$self->{user} = $> == 0 ? 'postgres' : undef;
 	my $password_file = write_file("$self->{folder}/password", $self->{password});
 	chown((getpwnam $self->{user})[ 2, 3 ], $self->{folder}, $password_file) if $self->{user};
-	my @initdb = ($class->program('initdb'), "--pwfile=$password_file",
-		qw(--pgdata=data --username=admin --auth=scram-sha-256 --encoding=UTF8 --locale=C --no-sync));
+	my @initdb = ($class->program('initdb'), "--pwfile=$password_file", "--auth=$method",
+		qw(--pgdata=data --username=admin --encoding=UTF8 --locale=C --no-sync));
 	Test::Instar::Process->run(\@initdb, $self->%{qw(folder user)})->must_succeed;
 	$self->start(%settings);
 	return $self;
