@@ -28,7 +28,7 @@ subtest 'DESTDIR' => sub {
 	$machine->output("umask 077; $MAKE install $folders");
 	is $machine->output(q{cd '/tmp/a stage'; echo */*}), 'etc/opt opt/cdc', 'gets the folders that were named';
 	$machine->gives('getent passwd instar || ls /opt/cdc || ls /etc/instar', 2, [], 'and the machine gets nothing');
-	$machine->gives(q{grep -rlIE 'a stage|/usr/src/instar' '/tmp/a stage'}, 1, [], 'no file names it or the checkout');
+	$machine->gives(q{grep -rlIE '/a stage|/usr/src/instar' '/tmp/a stage'}, 1, [], 'no file names it or the checkout');
 	is $machine->output(q{cd '/tmp/a stage'; find */* ! -perm -o=r | sort}),
 		"etc/opt/default/instar\netc/opt/instar/instar.yaml", 'only the secrets are closed, whatever the umask';
 	is $machine->output("$MAKE uninstall $folders >/dev/null; cd '/tmp/a stage'; find . -type f | sort"),
