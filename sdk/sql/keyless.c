@@ -31,12 +31,6 @@ static int gather(struct instar_target *target, const struct net *net, const str
 	return session_run(target, stage, err) < 0 ? -1 : 0;
 }
 
-static int drop(struct instar_target *target, const char *name, struct instar_error *err)
-{
-	return session_statement(
-		target, instar_arena_printf(&target->scratch, "%s%s", target->dialect->drop_temporary, name), err);
-}
-
 /* In the shape of the stage, with each row once. SQLite would join a subquery row by row. */
 static int sum_debts(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
 	const char *into, struct instar_error *err)
@@ -52,7 +46,7 @@ static int sum_debts(struct instar_target *target, const struct net *net, const 
 	instar_buffer_printf(phrase.sql, ") AS c%zu FROM %s AS s", count + 1, debts_name(target, net));
 	for (size_t i = 0; i < count; i++)
 		instar_buffer_printf(phrase.sql, "%s c%zu", i ? "," : " GROUP BY", i);
-	return session_run(target, NULL, err) < 0 ? -1 : drop(target, debts_name(target, net), err);
+	return session_run(target, NULL, err) < 0 ? -1 : session_drop_temporary(target, debts_name(target, net), err);
 }
 
 static void phrase_row_id(const struct phrase *phrase, const char *prefix, bool numbered)
@@ -127,7 +121,7 @@ static int64_t run_delete(struct instar_target *target, const struct net *net, c
 	}
 	phrase_put(&phrase, ") AS found WHERE copy <= wanted)");
 	int64_t deleted = session_run(target, is_gathered ? NULL : stage, err);
-	return deleted >= 0 && is_gathered && drop(target, sums, err) < 0 ? -1 : deleted;
+	return deleted >= 0 && is_gathered && session_drop_temporary(target, sums, err) < 0 ? -1 : deleted;
 }
 
 static const struct instar_value *counted(struct instar_target *target, const struct net *net, size_t index)

@@ -76,6 +76,7 @@ int64_t session_run(struct instar_target *target, const struct instar_stage *sta
 int session_query(struct instar_target *target, const struct instar_stage *stage, struct instar_arena *arena,
 	struct instar_sql_result *result, struct instar_error *err);
 int session_statement(struct instar_target *target, const char *statement, struct instar_error *err);
+int session_drop_temporary(struct instar_target *target, const char *name, struct instar_error *err);
 int session_commit(struct instar_target *target, struct instar_error *err); /* without the host's notes */
 int session_savepoint(struct instar_target *target, struct instar_error *err);
 /* Keeps what followed the savepoint if `outcome` is not negative, else undoes it. Returns `outcome`, or -1. */

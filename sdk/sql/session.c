@@ -47,6 +47,12 @@ int session_statement(struct instar_target *target, const char *statement, struc
 	return instar_detail(err, "%s%sThe target refused: %.1000s", err->detail, err->detail[0] ? " " : "", statement);
 }
 
+int session_drop_temporary(struct instar_target *target, const char *name, struct instar_error *err)
+{
+	return session_statement(
+		target, instar_arena_printf(&target->scratch, "%s%s", target->dialect->drop_temporary, name), err);
+}
+
 /* On MySQL a savepoint replaces any of the same name. */
 static int run_on_savepoint(struct instar_target *target, const char *verb, unsigned depth, struct instar_error *err)
 {

@@ -29,12 +29,10 @@ static int run_on(
 
 int tally_close(struct instar_target *target, uint64_t table_id, struct instar_error *err)
 {
-	const char *drop = target->dialect->drop_temporary;
-
 	instar_map_remove(&target->keys_tallied, table_id);
-	if (run_on(target, drop, tally_name(target, table_id), "", err) < 0)
+	if (session_drop_temporary(target, tally_name(target, table_id), err) < 0)
 		return -1;
-	return run_on(target, drop, unbalanced_name(target, table_id), "", err);
+	return session_drop_temporary(target, unbalanced_name(target, table_id), err);
 }
 
 int tally_open(struct instar_target *target, const struct instar_comparison *comparison, struct instar_error *err)
