@@ -10,6 +10,8 @@
  * feed_open() discards a batch that stopped before 2, and takes any other through 3 and 4. */
 #include "feed.h"
 
+#include <instar/fault.h>
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -109,7 +111,7 @@ static int deliver(struct feed *feed, int64_t present, struct instar_error *err)
 		if (state_commit(&feed->state, &feed->last, err) < 0)
 			return -1;
 	}
-	return pending_empty(&feed->pending, err);
+	return instar_fault("checkpoint-appended", err) < 0 ? -1 : pending_empty(&feed->pending, err);
 }
 
 /* A power loss leaves zeros where a block did not reach the disk. */
@@ -255,8 +257,9 @@ int feed_flush(struct feed *feed, struct instar_error *err)
 	next.offset = end_of(&feed->last);
 	next.length = feed->pending.length;
 	/* A full disk should stop the batch before its commit, and not in the middle of a line. */
-	if (file_reserve(&feed->file, next.offset, next.length, err) < 0 || state_commit(&feed->state, &next, err) < 0)
+	if (file_reserve(&feed->file, next.offset, next.length, err) < 0 ||
+		instar_fault("checkpoint-pending", err) < 0 || state_commit(&feed->state, &next, err) < 0)
 		return -1;
 	feed->last = next;
-	return deliver(feed, 0, err);
+	return instar_fault("checkpoint-append", err) < 0 ? -1 : deliver(feed, 0, err);
 }

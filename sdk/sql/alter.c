@@ -1,6 +1,8 @@
 /* alter.c - run a plan, or print it */
 #include "private.h"
 
+#include <instar/fault.h>
+
 static bool is_bookkeeping(const struct instar_step *step)
 {
 	return step->kind == INSTAR_TRACK_KEYS || step->kind == INSTAR_SWEEP || step->kind == INSTAR_FORGET_KEYS;
@@ -98,7 +100,7 @@ static int run_plan(struct instar_target *target, const struct instar_plan *plan
 	if (fills && run_fills(target, plan->steps, fills, err) < 0)
 		return -1;
 	for (size_t i = fills; i < plan->step_count; i++) {
-		if (run_step(target, &plan->steps[i], err) < 0)
+		if (run_step(target, &plan->steps[i], err) < 0 || instar_fault("ddl-step", err) < 0)
 			return -1;
 	}
 	return dialect->after_plan ? dialect->after_plan(target->connection, plan, err) : 0;

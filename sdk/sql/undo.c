@@ -6,6 +6,8 @@
  * statement ran. Nothing is destroyed on the way: what is to go is renamed, and dropped after the flush. */
 #include "private.h"
 
+#include <instar/fault.h>
+
 #include <string.h>
 #include <xxhash.h>
 
@@ -85,10 +87,10 @@ int undo_run(struct instar_target *target, const struct undoable *action, struct
 	if (!action->statement)
 		return 0;
 	push(target, action);
-	if (begin_doubt(target, PHASE_DOING, &before, err) < 0)
+	if (begin_doubt(target, PHASE_DOING, &before, err) < 0 || instar_fault("ddl-noted", err) < 0)
 		return -1;
 	if (session_statement(target, action->statement, err) == 0)
-		return end_doubt(target, PHASE_DOING, before, err);
+		return instar_fault("ddl-ran", err) < 0 ? -1 : end_doubt(target, PHASE_DOING, before, err);
 	if (err->kind == INSTAR_RETRY)
 		return -1;
 	pop(target);
@@ -108,7 +110,7 @@ int undo_back_to(struct instar_target *target, size_t depth, struct instar_error
 		const char *statement = instar_json_text(last_entry(target), "undo");
 		uint64_t before;
 
-		if (begin_doubt(target, PHASE_UNDOING, &before, err) < 0)
+		if (begin_doubt(target, PHASE_UNDOING, &before, err) < 0 || instar_fault("undo-noted", err) < 0)
 			return -1;
 		if (statement && session_statement(target, statement, err) < 0) {
 			if (err->kind != INSTAR_RETRY)
@@ -116,7 +118,7 @@ int undo_back_to(struct instar_target *target, size_t depth, struct instar_error
 			return instar_context(err, "cannot take back a schema change that was cut short");
 		}
 		pop(target);
-		if (record(target, PHASE_SETTLED, 0, err) < 0)
+		if (instar_fault("undo-ran", err) < 0 || record(target, PHASE_SETTLED, 0, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -170,6 +172,8 @@ static int drop_all_discarded(struct instar_target *target, struct instar_error 
 		const json_t *entry = last_entry(target);
 
 		if (instar_json_flag(entry, "discards") && drop_discarded(target, entry, err) < 0)
+			return -1;
+		if (instar_fault("ddl-discard", err) < 0)
 			return -1;
 	}
 	return record(target, PHASE_SETTLED, 0, err);

@@ -1,6 +1,8 @@
 /* decisions.c - verdicts, and the supervisor's other notes that must survive it */
 #include "history/history.h"
 
+#include <instar/fault.h>
+
 int history_verdict(struct history *history, uint64_t change_id, const char *target, struct instar_error *err)
 {
 	json_t *rows = history_query(history, "SELECT verdict FROM verdicts WHERE change = ? AND target = ?",
@@ -14,6 +16,8 @@ int history_verdict(struct history *history, uint64_t change_id, const char *tar
 int history_set_verdict(
 	struct history *history, uint64_t change_id, const char *target, enum verdict verdict, struct instar_error *err)
 {
+	if (instar_fault("ddl-verdict", err) < 0)
+		return -1;
 	/* A stored verdict of the source is never taken back. */
 	if (verdict == VERDICT_WITHHOLD)
 		history->counters.knows_ignored = false;

@@ -3,6 +3,7 @@
 
 #include "base/protocol.h"
 
+#include <instar/fault.h>
 #include <instar/value.h>
 
 #define NAMED_TABLES "(SELECT table_id FROM versions WHERE name = ?1 OR short_name = ?1)"
@@ -42,12 +43,14 @@ int history_record(struct history *history, json_t *change, struct instar_error 
 	json_int_t id = sqlite3_last_insert_rowid(history->db);
 	for (size_t i = 0; rc == 0 && i < json_array_size(entries); i++)
 		rc = insert_version(history, id, json_array_get(entries, i), err);
+	if (rc == 0)
+		rc = instar_fault("ddl-record", err);
 	json_object_set_new(change, "id", json_integer(id));
 	history->is_new = false;
 	if (finish(history, rc, err) < 0)
 		return -1;
 	history_count(history, change);
-	return 0;
+	return instar_fault("ddl-recorded", err);
 }
 
 int history_rewind(struct history *history, uint64_t change_id, struct instar_error *err)
@@ -67,6 +70,8 @@ int history_rewind(struct history *history, uint64_t change_id, struct instar_er
 	if (sqlite3_changes(history->db))
 		history_forget_counters(history);
 	json_decref(last);
+	if (rc == 0)
+		rc = instar_fault("recovery-rewind", err);
 	return finish(history, rc, err);
 }
 

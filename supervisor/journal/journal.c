@@ -3,6 +3,8 @@
 
 #include "base/protocol.h"
 
+#include <instar/fault.h>
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -120,7 +122,7 @@ static int start_segment(struct journal *journal, struct instar_error *err)
 	if (journal_sync(journal, err) < 0 || batch_file_open(&journal->tail, path, O_RDWR | O_CREAT | O_EXCL, err) < 0)
 		return -1;
 	segments_add(&journal->segments, journal->next, 0);
-	return sync_folder(journal, err);
+	return instar_fault("journal-segment", err) < 0 ? -1 : sync_folder(journal, err);
 }
 
 int journal_append(struct journal *journal, struct instar_buffer *batch, const char *state, struct instar_error *err)
@@ -129,7 +131,7 @@ int journal_append(struct journal *journal, struct instar_buffer *batch, const c
 		start_segment(journal, err) < 0)
 		return -1;
 	instar_batch_seal(batch, journal->next, state);
-	if (batch_file_write(&journal->tail, batch, err) < 0)
+	if (instar_fault("journal-append", err) < 0 || batch_file_write(&journal->tail, batch, err) < 0)
 		return -1;
 	journal->segments.items[journal->segments.count - 1].size += batch->length;
 	journal->size += batch->length;
@@ -142,7 +144,7 @@ int journal_trim(struct journal *journal, uint64_t needed, struct instar_error *
 	struct segments *segments = &journal->segments;
 
 	while (segments->count > 1 && segments->items[1].first <= needed) {
-		if (remove_segment(journal, &segments->items[0], err) < 0)
+		if (instar_fault("journal-trim", err) < 0 || remove_segment(journal, &segments->items[0], err) < 0)
 			return -1;
 		journal->size -= segments->items[0].size;
 		segments->count--;

@@ -1,6 +1,8 @@
 /* chunk.c - read a chunk into a file, in a thread, while the stream goes on */
 #include "reader/reader.h"
 
+#include <instar/fault.h>
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -79,7 +81,7 @@ static int read_into_file(struct instar_chunk *chunk, struct instar_error *err)
 	int outcome = plugin->read_chunk(chunk->copier, &chunk->request, &chunk->snapshot, err);
 	if (outcome != INSTAR_CHUNK_READ || !chunk->rows)
 		return outcome;
-	return chunk_finish_file(chunk, err) < 0 ? -1 : outcome;
+	return instar_fault("copy-read", err) < 0 || chunk_finish_file(chunk, err) < 0 ? -1 : outcome;
 }
 
 static void *run_thread(void *argument)

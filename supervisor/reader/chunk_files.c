@@ -5,6 +5,8 @@
 
 #include "base/files.h"
 
+#include <instar/fault.h>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -61,7 +63,7 @@ int chunk_files_keep(struct instar_stream *reader, struct instar_chunk *chunk, s
 		return instar_fail_errno(err, "cannot create %s", path);
 	hold(&reader->copies, batch, chunk->request.table->id, chunk->file.offset);
 	folder_path(reader, path);
-	return files_sync_folder(path, err);
+	return instar_fault("copy-kept", err) < 0 ? -1 : files_sync_folder(path, err);
 }
 
 static bool is_claimed(const json_t *wants, const struct held_chunk *chunk)

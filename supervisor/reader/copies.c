@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 
+#include <instar/fault.h>
+
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -283,7 +285,7 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 	let_go_of_chunk(copy);
 	if (copy->scanned && !json_array_size(copy->rereads))
 		finish(reader, copy);
-	return 0;
+	return instar_fault("copy-placed", err);
 }
 
 int copies_overtake(struct instar_stream *reader, struct copy *copy, struct instar_error *err)

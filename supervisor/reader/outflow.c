@@ -6,6 +6,8 @@
 
 #include "base/clock.h"
 
+#include <instar/fault.h>
+
 #include <nng/protocol/pubsub0/pub.h>
 #include <string.h>
 
@@ -266,7 +268,8 @@ int outflow_release(struct instar_stream *reader, struct instar_error *err)
 		return 0;
 
 	/* The source may discard its log up to a confirmed position, so the journal must be on disk first. */
-	if (journal_sync(&out->journal, err) < 0)
+	if (instar_fault("journal-sync", err) < 0 || journal_sync(&out->journal, err) < 0 ||
+		instar_fault("journal-release", err) < 0)
 		return -1;
 	reader->has_news |= out->end_change_id != out->written_change_id;
 	out->end = out->written_end;
@@ -277,5 +280,7 @@ int outflow_release(struct instar_stream *reader, struct instar_error *err)
 		outflow_heartbeat(out);
 	if (!reader->source || !out->written_token.length)
 		return 0;
+	if (instar_fault("journal-confirm", err) < 0)
+		return -1;
 	return reader->plugin->confirm(reader->source, instar_buffer_text(&out->written_token), err);
 }

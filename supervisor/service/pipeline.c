@@ -8,6 +8,8 @@
 #include "service/notes.h"
 #include "service/succession.h"
 
+#include <instar/fault.h>
+
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -154,7 +156,8 @@ int pipeline_command(struct pipeline *pipeline, enum command command, struct ins
 	}
 	if (pipeline->mode == MODE_RUN && before != MODE_RUN)
 		json_object_del(pipeline->notes, QUIESCE_ALERTED);
-	if (pipeline_save_notes(pipeline, err) < 0) {
+	if (instar_fault("resume-store", err) < 0 || pipeline_save_notes(pipeline, err) < 0 ||
+		instar_fault("resume-stored", err) < 0) {
 		pipeline->mode = before;
 		return -1;
 	}

@@ -7,6 +7,8 @@
 #include "base/log.h"
 #include "verify/verify.h"
 
+#include <instar/fault.h>
+
 static void take_facts(struct child *child, json_t *facts)
 {
 	json_decref(child->facts);
@@ -259,6 +261,8 @@ json_t *reports_of_end(struct child *child, json_t *facts, struct instar_error *
 		child_set_trouble(child, ending == ENDING_QUIESCE ? STATE_QUIESCED : STATE_HALTED, reason);
 	}
 	pipeline_broadcast(pipeline, TOPIC_WRITERS, NULL);
+	if (ending != ENDING_RETRY && instar_fault("halt-store", err) < 0)
+		return NULL;
 	if (ending == ENDING_QUIESCE) {
 		instar_json_set_id(pipeline->notes, "quiesced_at", child->halted_change);
 		return pipeline_save_notes(pipeline, err) < 0 ? NULL : json_object();

@@ -3,6 +3,7 @@
 
 #include "privacy/statement.h"
 
+#include <instar/fault.h>
 #include <instar/privacy.h>
 
 struct meeting {
@@ -140,7 +141,8 @@ static int follow(struct writer *writer, struct meeting *meeting, struct instar_
 		meeting->jobs.items[i].manner = manner_for(writer, &meeting->jobs.items[i], verdict);
 		meeting->jobs.items[i].is_adopted = verdict == VERDICT_ADOPT;
 	}
-	if (jobs_run(writer, &meeting->jobs, err) < 0)
+	if (instar_fault("ddl-begin", err) < 0 || jobs_run(writer, &meeting->jobs, err) < 0 ||
+		instar_fault("ddl-end", err) < 0)
 		return -1;
 	writer->can_commit = false;
 

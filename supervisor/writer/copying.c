@@ -5,6 +5,8 @@
 #include "verify/inspection.h"
 #include "writer/mending.h"
 
+#include <instar/fault.h>
+
 static bool holds_state(const struct writer *writer, const struct instar_binding *binding)
 {
 	return binding->exists && !writer->plugin->abilities->is_log && binding->write_mode != INSTAR_APPEND;
@@ -175,7 +177,8 @@ static int end(struct writer *writer, struct bound_table *bound, struct instar_e
 	if (plan.step_count && progress_part_rows_from_ddl(writer, err) < 0)
 		return -1;
 	writer->must_commit = true;
-	if (tables_alter(writer, &plan, err) < 0 || ghosts_record(writer, draft, err) < 0)
+	if (tables_alter(writer, &plan, err) < 0 || instar_fault("copy-end", err) < 0 ||
+		ghosts_record(writer, draft, err) < 0)
 		return -1;
 	return tables_store(writer, draft, err);
 }
@@ -194,5 +197,5 @@ int copying_apply(struct writer *writer, const struct instar_event *event, struc
 	else if (event->copy == bound->binding->copy)
 		rc = event->kind == INSTAR_EVENT_CHUNK ? take_chunk(writer, bound, event, err)
 						       : end(writer, bound, err);
-	return rc < 0 ? failure_blame(event->table_id, err) : rc;
+	return rc < 0 ? failure_blame(event->table_id, err) : instar_fault("copy-applied", err);
 }

@@ -1,6 +1,8 @@
 /* failure.c - say why a writer stops, and what ends that */
 #include "writer/writer.h"
 
+#include <instar/fault.h>
+
 #include <string.h>
 
 enum {
@@ -114,12 +116,20 @@ static enum ending ending_of(const struct writer *writer, const struct instar_er
 	return writer->config->halt_scope == SCOPE_TABLE && is_one_table ? ENDING_SUSPEND : ENDING_HALT;
 }
 
+/* What came before is committed, also inside a source transaction. */
+static int commit_before_halt(struct writer *writer, struct instar_error *err)
+{
+	if (instar_fault("halt-commit", err) < 0 || (writer->can_commit && progress_commit(writer, err) < 0))
+		return -1;
+	return instar_fault("halt-report", err);
+}
+
 void failure_report(struct writer *writer, struct instar_error *err)
 {
 	struct instar_error other;
 
-	/* What came before is committed, also inside a source transaction; if that fails, it is the failure. */
-	if (err->kind != INSTAR_RETRY && writer->can_commit && progress_commit(writer, &other) < 0) {
+	/* If that fails, it is the failure. */
+	if (err->kind != INSTAR_RETRY && commit_before_halt(writer, &other) < 0) {
 		*err = other;
 		writer->failed_change = 0;
 		writer->failed_verdict = VERDICT_NONE;

@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "verify/inspection.h"
 
+#include <instar/fault.h>
+
 #include <stdio.h>
 
 enum {
@@ -107,6 +109,15 @@ static int save_checkpoint(struct writer *writer, struct instar_error *err)
 	return rc;
 }
 
+static int flush(struct writer *writer, struct instar_error *err)
+{
+	if (tables_settle(writer, err) < 0 || instar_fault("checkpoint-save", err) < 0)
+		return -1;
+	if (save_checkpoint(writer, err) < 0 || instar_fault("checkpoint-flush", err) < 0)
+		return -1;
+	return writer->plugin->flush(writer->target, err) < 0 ? -1 : instar_fault("checkpoint-report", err);
+}
+
 int progress_commit(struct writer *writer, struct instar_error *err)
 {
 	bool has_moved = place_is_after(writer->checkpoint.place, writer->committed.place);
@@ -114,8 +125,7 @@ int progress_commit(struct writer *writer, struct instar_error *err)
 	writer->must_commit = false;
 	writer->has_altered = false;
 	if (writer->is_dirty || writer->unsaved_bytes >= MOST_UNSAVED_BYTES) {
-		if (tables_settle(writer, err) < 0 || save_checkpoint(writer, err) < 0 ||
-			writer->plugin->flush(writer->target, err) < 0)
+		if (flush(writer, err) < 0)
 			return -1;
 		writer->durable_batch = writer->checkpoint.place.batch;
 		writer->unsaved_bytes = 0;
