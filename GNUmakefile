@@ -66,6 +66,12 @@ $(UNIT_TESTS) $(PAGE_TOOLS): $(BUILD)/t/%: $(BUILD)/obj/t/%.o $(BUILD)/obj/t/too
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(TEST_LIBS) $(SUPERVISOR_LIBS) $(SDK_LIBS)
 
+# The same program, with hooks that make it and its disk fail.
+FAULTY := $(BUILD)/instar-faulty
+
+$(FAULTY): $(call objects,supervisor) $(call objects,t/faults) $(BUILD)/libinstar.a
+	$(LINK) -rdynamic -o $@ $^ $(SUPERVISOR_LIBS) $(SDK_LIBS)
+
 MYSQL_SCHEMA := $(BUILD)/t/tools/mysql_schema
 
 $(BUILD)/obj/t/tools/mysql_schema.o: INCLUDES = -Iplugins/mysql \
@@ -96,7 +102,7 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
-	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(PAGE_TOOLS) $(MYSQL_SCHEMA)
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(FAULTY) $(PAGE_TOOLS) $(MYSQL_SCHEMA)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
 
 demo:

@@ -149,15 +149,23 @@ static uint64_t checksum_of(const char *bytes, size_t length)
 	return XXH3_64bits(bytes + sizeof(uint64_t), length - sizeof(uint64_t));
 }
 
+void instar_batch_set_flags(struct instar_buffer *batch, uint16_t flags)
+{
+	put(batch->data + offsetof(struct instar_batch_header, flags), &flags, sizeof(flags));
+}
+
 void instar_batch_seal(struct instar_buffer *batch, uint64_t number, const char *state)
 {
 	size_t events_end = batch->length;
+	struct instar_batch_header started;
 
+	memcpy(&started, batch->data, sizeof(started));
 	if (state)
 		instar_buffer_add(batch, state, strlen(state) + 1);
 	struct instar_batch_header header = {
 		.magic = MAGIC,
 		.format = INSTAR_BATCH_FORMAT,
+		.flags = started.flags,
 		.number = number,
 		.length = (uint32_t)batch->length,
 		.state_length = (uint32_t)(batch->length - events_end),
@@ -171,6 +179,11 @@ bool instar_batch_read_header(const char *bytes, struct instar_batch_header *hea
 	memcpy(header, bytes, sizeof(*header));
 	return header->magic == MAGIC && header->format == INSTAR_BATCH_FORMAT && header->length >= sizeof(*header) &&
 		header->state_length <= header->length - sizeof(*header);
+}
+
+bool instar_batch_is_newer(const struct instar_batch_header *header)
+{
+	return header->magic == MAGIC && header->format > INSTAR_BATCH_FORMAT;
 }
 
 bool instar_batch_open(struct instar_batch *batch, const char *bytes, size_t length)

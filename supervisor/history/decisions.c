@@ -52,5 +52,6 @@ int history_jot(struct history *history, const char *name, const json_t *value, 
 	if (history_run(history, "PRAGMA synchronous = NORMAL", NULL, err) < 0)
 		return -1;
 	int rc = history_remember(history, name, value, err);
-	return history_run(history, "PRAGMA synchronous = FULL", NULL, err) < 0 ? -1 : rc;
+	sqlite3_exec(history->db, "PRAGMA synchronous = FULL", NULL, NULL, NULL);
+	return rc;
 }

@@ -14,7 +14,8 @@
 struct history {
 	sqlite3 *db;
 	char journal_id[17];
-	bool is_new; /* no change has been recorded yet */
+	bool doubts_log; /* a sync of it may have failed */
+	bool is_new;     /* no change has been recorded yet */
 
 	/* Counted once and then kept up, so that a long history does not slow each scrape of the metrics. */
 	struct {

@@ -26,10 +26,11 @@ static const char schema[] =
 	"PRAGMA user_version = 1;"
 	"COMMIT";
 
-static int fail(const struct history *history, struct instar_error *err)
+static int fail(struct history *history, struct instar_error *err)
 {
 	int code = sqlite3_errcode(history->db);
 
+	history->doubts_log |= code == SQLITE_IOERR;
 	instar_fail(err, INSTAR_RETRY, "cannot use the schema history: %s", sqlite3_errmsg(history->db));
 	if (code != SQLITE_CORRUPT && code != SQLITE_NOTADB)
 		return -1;
@@ -67,6 +68,18 @@ static json_t *row_of(sqlite3_stmt *statement)
 	return row;
 }
 
+/* A sync that fails forgets every write since the last, and a power cut would then take all commits after that gap.
+ * So the log is emptied into the file, from the cache, before anything is added to it. */
+static int mend_log(struct history *history, struct instar_error *err)
+{
+	if (!history->doubts_log || !sqlite3_get_autocommit(history->db))
+		return 0;
+	if (sqlite3_wal_checkpoint_v2(history->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL) != SQLITE_OK)
+		return fail(history, err);
+	history->doubts_log = false;
+	return 0;
+}
+
 json_t *history_query(struct history *history, const char *sql, json_t *parameters, struct instar_error *err)
 {
 	sqlite3_stmt *statement = NULL;
@@ -90,6 +103,10 @@ json_t *history_query(struct history *history, const char *sql, json_t *paramete
 
 int history_run(struct history *history, const char *sql, json_t *parameters, struct instar_error *err)
 {
+	if (mend_log(history, err) < 0) {
+		json_decref(parameters);
+		return -1;
+	}
 	json_t *rows = history_query(history, sql, parameters, err);
 	int rc = rows ? 0 : -1;
 
@@ -138,6 +155,8 @@ int history_open(struct history *history, const char *path, struct instar_error 
 		return -1;
 	if (!is_made && sqlite3_exec(history->db, schema, NULL, NULL, NULL) != SQLITE_OK)
 		return fail(history, err);
+	/* Nothing tells how the last service ended. */
+	history->doubts_log = is_made;
 	return read_identity(history, err);
 }
 

@@ -22,6 +22,7 @@ void segment_path(char path[SEGMENT_PATH_SIZE], const char *pipeline, uint64_t f
 int segments_list(const char *pipeline, struct segments *segments, struct instar_error *err); /* oldest first */
 void segments_add(struct segments *segments, uint64_t first, uint64_t size);
 void segments_free(struct segments *segments);
+int segment_remove(const char *pipeline, const struct segment *segment, struct instar_error *err);
 
 struct journal {
 	const char *pipeline;
@@ -31,6 +32,7 @@ struct journal {
 	uint64_t segment_size;
 	uint64_t next; /* the number of the next batch */
 	uint64_t size; /* of all segments */
+	bool is_synced;
 };
 
 /* journal.c */
@@ -41,8 +43,12 @@ int journal_open(struct journal *journal, const char *pipeline, uint64_t limit, 
 void journal_close(struct journal *journal);
 int journal_append(struct journal *journal, struct instar_buffer *batch, const char *state, struct instar_error *err);
 int journal_sync(struct journal *journal, struct instar_error *err);
+int journal_sync_folder(const struct journal *journal, struct instar_error *err);
 /* Deletes the segments that hold only batches before this one. */
 int journal_trim(struct journal *journal, uint64_t needed, struct instar_error *err);
+
+/* recovery.c */
+int recovery_run(struct journal *journal, struct instar_buffer *state, struct instar_error *err);
 
 struct journal_cursor {
 	const char *pipeline;

@@ -4,10 +4,12 @@
 #include "base/protocol.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define SUFFIX ".segment"
 
@@ -49,4 +51,12 @@ void segments_free(struct segments *segments)
 {
 	free(segments->items);
 	*segments = (struct segments){ 0 };
+}
+
+int segment_remove(const char *pipeline, const struct segment *segment, struct instar_error *err)
+{
+	char path[SEGMENT_PATH_SIZE];
+
+	segment_path(path, pipeline, segment->first);
+	return unlink(path) < 0 && errno != ENOENT ? instar_fail_errno(err, "cannot delete %s", path) : 0;
 }

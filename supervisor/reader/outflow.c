@@ -73,7 +73,7 @@ int outflow_open(struct instar_stream *reader, json_t **copies, struct instar_er
 	instar_batch_start(&out->batch);
 	out->committed_change_id = out->change_id;
 	out->end_change_id = out->change_id;
-	out->end = out->journal.next - 1;
+	out->end = rc == 0 ? out->journal.next - 1 : 0;
 	out->written_end = out->end;
 	instar_buffer_clear(&text);
 	instar_buffer_printf(&text, "%s/" FEED_SOCKET, pipeline->name);

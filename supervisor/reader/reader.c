@@ -121,18 +121,24 @@ int reader_await_chunk(struct instar_stream *reader, const struct instar_chunk *
 	return 0;
 }
 
+static int trim(struct instar_stream *reader, struct instar_error *err)
+{
+	uint64_t needed = instar_json_id(reader->orders, "needed");
+
+	chunk_files_trim(reader);
+	/* The last batch stays, for its state. */
+	return journal_trim(&reader->out.journal, needed < reader->out.end ? needed : reader->out.end, err);
+}
+
 static int follow_orders(struct instar_stream *reader, struct instar_error *err)
 {
 	uint64_t serial = instar_json_id(reader->orders, "wait");
-	uint64_t needed = instar_json_id(reader->orders, "needed");
 
 	if (serial > reader->wait_serial) {
 		reader->wait_serial = serial;
 		reader->wait_nonce = reader_mark(reader, true);
 	}
-	chunk_files_trim(reader);
-	/* The last batch stays, for its state. */
-	return journal_trim(&reader->out.journal, needed < reader->out.end ? needed : reader->out.end, err);
+	return trim(reader, err);
 }
 
 /* Only between transactions, and only while a target has something to take: else it would wait for itself. */
@@ -300,8 +306,9 @@ static int recover(struct instar_stream *reader, struct instar_error *err)
 	json_decref(copies);
 	if (rc < 0)
 		return -1;
-	json_t *reply =
-		link_ask(reader->worker, "rewind", json_pack("{sI}", "change", (json_int_t)reader->out.change_id), err);
+	json_t *reply = link_ask(reader->worker, "rewind",
+		json_pack("{sI sI}", "change", (json_int_t)reader->out.change_id, "end", (json_int_t)reader->out.end),
+		err);
 	if (!reply)
 		return -1;
 	json_decref(reply);
@@ -309,6 +316,9 @@ static int recover(struct instar_stream *reader, struct instar_error *err)
 	reader->out.withholds = rules_hold == 0;
 	if (rules_hold < 0 || catalog_load(&reader->catalog, reader->worker, reader->out.change_id, err) < 0 ||
 		schema_reselect(reader, err) < 0)
+		return -1;
+	/* On a full disk, nothing can be written before this has made room. */
+	if (report(reader, err) < 0 || trim(reader, err) < 0)
 		return -1;
 	return outflow_release(reader, err) < 0 ? -1 : report(reader, err);
 }

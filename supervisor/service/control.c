@@ -19,6 +19,7 @@ static json_t *answer_change(struct child *child, json_t *request, struct instar
 
 static json_t *answer_rewind(struct child *child, json_t *request, struct instar_error *err)
 {
+	reports_of_recovery(child->pipeline, instar_json_id(request, "end"));
 	return history_rewind(&child->pipeline->history, instar_json_id(request, "change"), err) < 0 ? NULL
 												     : json_object();
 }
@@ -107,6 +108,8 @@ static json_t *answer(const struct service *service, json_t *request)
 	if (!reply) {
 		reply = json_object();
 		instar_json_set_text(reply, "error", err.message);
+		instar_json_set_text(reply, "hint", err.hint);
+		instar_json_set_flag(reply, "halts", err.kind == INSTAR_HALT);
 	}
 	return reply;
 }

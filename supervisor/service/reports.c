@@ -94,6 +94,23 @@ static void take_journal_end(struct pipeline *pipeline, const json_t *facts)
 	pipeline->knows_journal = true;
 }
 
+/* A journal that has lost released batches gives their numbers to others, so each writer must check its place. */
+void reports_of_recovery(struct pipeline *pipeline, uint64_t end)
+{
+	bool has_shrunk = pipeline->knows_journal && end < pipeline->end;
+
+	for (size_t i = 0; i < pipeline->config->target_count; i++)
+		has_shrunk |= pipeline->writers[i].has_started && end < child_passed(&pipeline->writers[i]);
+	if (!has_shrunk)
+		return;
+	log_line(LEVEL_ERROR, pipeline->config->name, "the journal has lost its end; check the disk under state_dir");
+	pipeline->knows_journal = false;
+	for (size_t i = 0; i < pipeline->config->target_count; i++) {
+		pipeline->writers[i].has_started = false;
+		child_restart(&pipeline->writers[i]);
+	}
+}
+
 json_t *reports_from_reader(struct child *reader, json_t *facts, struct instar_error *err)
 {
 	struct pipeline *pipeline = reader->pipeline;

@@ -125,6 +125,7 @@ int control_open(struct service *service, struct instar_error *err);
 void control_close(struct service *service);
 
 /* reports.c: each takes in a worker's facts, and returns its orders */
+void reports_of_recovery(struct pipeline *pipeline, uint64_t end);
 json_t *reports_from_reader(struct child *reader, json_t *facts, struct instar_error *err);
 json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_error *err);
 json_t *reports_of_end(struct child *child, json_t *facts, struct instar_error *err);

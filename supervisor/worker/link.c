@@ -57,8 +57,10 @@ json_t *link_ask(struct worker *worker, const char *what, json_t *request, struc
 	nng_msg_free(message);
 	if (reply && !instar_json_text(reply, "error"))
 		return reply;
-	instar_fail(err, INSTAR_RETRY, "%s",
+	instar_fail(err, instar_json_flag(reply, "halts") ? INSTAR_HALT : INSTAR_RETRY, "%s",
 		reply ? instar_json_text(reply, "error") : "the supervisor's answer is not JSON");
+	if (instar_json_text(reply, "hint"))
+		instar_hint(err, "%s", instar_json_text(reply, "hint"));
 	json_decref(reply);
 	return NULL;
 }

@@ -231,6 +231,66 @@ static void a_damaged_batch_halts_its_reader(void **state)
 	assert_true(can_read(fixture, 2));
 }
 
+static void flip(struct fixture *fixture, uint64_t offset, unsigned char bits)
+{
+	unsigned char byte;
+
+	assert_int_equal(pread(fixture->journal.tail.fd, &byte, 1, (off_t)offset), 1);
+	byte ^= bits;
+	assert_int_equal(pwrite(fixture->journal.tail.fd, &byte, 1, (off_t)offset), 1);
+}
+
+static void recovery_cuts_at_damage_since_the_last_sync(void **state)
+{
+	struct fixture *fixture = *state;
+
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), 0);
+	append(fixture, "synced");
+	assert_int_equal(journal_sync(&fixture->journal, &fixture->err), 0);
+	append(fixture, "torn");
+	uint64_t torn_end = fixture->journal.size;
+	append(fixture, "whole");
+	flip(fixture, torn_end - 2, 1);
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), 0);
+	assert_string_equal(instar_buffer_text(&fixture->state), "synced");
+	assert_int_equal(fixture->journal.next, 2);
+}
+
+static void recovery_keeps_what_follows_older_damage(void **state)
+{
+	struct fixture *fixture = *state;
+
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), 0);
+	append(fixture, "decayed");
+	uint64_t decayed_end = fixture->journal.size;
+	append(fixture, "synced");
+	assert_int_equal(journal_sync(&fixture->journal, &fixture->err), 0);
+	append(fixture, NULL);
+	flip(fixture, decayed_end - 2, 1);
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), 0);
+	assert_string_equal(instar_buffer_text(&fixture->state), "synced");
+	assert_false(can_read(fixture, 1));
+	assert_true(can_read(fixture, 2));
+}
+
+static void a_newer_format_is_refused_and_left_whole(void **state)
+{
+	struct fixture *fixture = *state;
+	struct stat status;
+
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), 0);
+	append(fixture, "ours");
+	uint64_t start = fixture->journal.size;
+	append(fixture, "newer");
+	uint64_t size = fixture->journal.size;
+	flip(fixture, start + offsetof(struct instar_batch_header, format), 2);
+	assert_int_equal(reopen(fixture, ONE_SEGMENT), -1);
+	assert_int_equal(fixture->err.kind, INSTAR_HALT);
+	assert_non_null(strstr(fixture->err.message, "newer version"));
+	assert_int_equal(fstat(fixture->journal.tail.fd, &status), 0);
+	assert_int_equal(status.st_size, size);
+}
+
 static void trimming_keeps_what_is_needed_and_the_last_segment(void **state)
 {
 	struct fixture *fixture = *state;
@@ -264,6 +324,9 @@ int main(void)
 		IN_FOLDER(recovery_cuts_an_open_transaction),
 		IN_FOLDER(recovery_cuts_a_batch_torn_at_any_byte),
 		IN_FOLDER(a_damaged_batch_halts_its_reader),
+		IN_FOLDER(recovery_cuts_at_damage_since_the_last_sync),
+		IN_FOLDER(recovery_keeps_what_follows_older_damage),
+		IN_FOLDER(a_newer_format_is_refused_and_left_whole),
 		IN_FOLDER(trimming_keeps_what_is_needed_and_the_last_segment),
 	};
 

@@ -9,10 +9,14 @@
 #define INSTAR_BATCH_FORMAT 1
 #define INSTAR_LARGEST_ROW (UINT32_MAX - (16u << 20))
 
+/* When it was written, every batch before it was on the disk. */
+#define INSTAR_BATCH_FOLLOWS_SYNC 1
+
 struct instar_batch_header {
 	uint64_t checksum; /* of all that follows it */
 	uint32_t magic;
-	uint32_t format;
+	uint16_t format;
+	uint16_t flags;
 	uint64_t number;
 	uint32_t length;       /* with the header */
 	uint32_t state_length; /* of the text at the end; a batch that has one ends between transactions */
@@ -50,10 +54,13 @@ void instar_batch_add(struct instar_buffer *batch, const struct instar_event *ev
 /* Omitted columns are written as NULL. Fails on a row above INSTAR_LARGEST_ROW. */
 int instar_batch_add_row(struct instar_buffer *batch, const struct instar_table *table, const struct instar_row *row,
 	struct instar_error *err);
+void instar_batch_set_flags(struct instar_buffer *batch, uint16_t flags);                /* before it is sealed */
 void instar_batch_seal(struct instar_buffer *batch, uint64_t number, const char *state); /* state may be NULL */
 
 /* Whether these bytes are a header of this format. Says nothing of the rest. */
 bool instar_batch_read_header(const char *bytes, struct instar_batch_header *header);
+/* Whether a header that was read and refused is that of a later format. */
+bool instar_batch_is_newer(const struct instar_batch_header *header);
 
 struct instar_batch {
 	const char *bytes;

@@ -28,9 +28,14 @@ sub line_count ($self) {
 	return $self->text =~ tr/\n//;
 }
 
-# The events whose metadata has these values. A last line that is still being written is left out.
+# A last line that is still being written is left out.
+sub events_in ($self, $text) {
+	return map { $JSON->decode($_) } $text =~ /^(.*)\n/mg;
+}
+
+# The events whose metadata has these values.
 sub events ($self, %metadata) {
-	my @events = map { $JSON->decode($_) } $self->text =~ /^(.*)\n/mg;
+	my @events = $self->events_in($self->text);
 	for my $key (keys %metadata) {
 		@events = grep { ($_->{metadata}{$key} // '') eq $metadata{$key} } @events;
 	}

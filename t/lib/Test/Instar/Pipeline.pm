@@ -57,6 +57,10 @@ sub target ($self, $name) {
 	return $self->{targets}{$name} // croak "no target $name";
 }
 
+sub targets ($self) {
+	return [ $self->{targets}->@{ sort keys $self->{targets}->%* } ];
+}
+
 sub use_source ($self, $database) {
 	$self->{source} = $database;
 	$self->configure_source($database->settings);

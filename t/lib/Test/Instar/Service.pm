@@ -7,7 +7,7 @@ use Cpanel::JSON::XS ();
 use Encode qw(decode_utf8);
 use File::Find qw(find);
 use File::Spec;
-use List::Util qw(max);
+use List::Util qw(any max);
 use YAML::XS ();
 
 use Test::Instar::Poll qw(poll_until);
@@ -39,6 +39,12 @@ sub env ($self) {
 	return $self->{env};
 }
 
+# The same objects, with the hooks of t/faults.
+sub use_faulty_build ($self) {
+	$self->{program} = 'instar-faulty';
+	return;
+}
+
 sub write_config ($self) {
 	local $YAML::XS::Boolean = 'JSON::PP';
 
@@ -47,7 +53,7 @@ sub write_config ($self) {
 }
 
 sub _spawn ($self, $words, %option) {
-	my @argv = ($self->built('instar'), @$words, '-c', $self->path('instar.yaml'));
+	my @argv = ($self->built($self->{program} // 'instar'), @$words, '-c', $self->path('instar.yaml'));
 	croak "$argv[0] is not built" if !-x $argv[0];
 	return Test::Instar::Process->spawn(\@argv, env => $self->{env}, %option);
 }
@@ -77,6 +83,12 @@ sub stop ($self) {
 sub crash ($self) {
 	$self->{process}->abort if $self->{process};
 	return;
+}
+
+# Whether the supervisor or any worker of its is still alive.
+sub has_processes ($self) {
+	my $group = $self->{process}->pid;
+	return any { read_file($_) =~ /.*\) [^Z] \d+ $group /s } glob '/proc/[0-9]*/stat';
 }
 
 sub is_parent_of ($self, $pid) {
