@@ -138,19 +138,22 @@ scenario 'a trigger that hides updates from the count' => sub ($shop) {
 	is($target->row_count('orders'), 2000, 'the rows are not taken for missing');
 };
 
-scenario 'a trigger that drops inserts' => sub ($shop) {
-	my $target = $shop->add_postgres('replica');
-	$shop->start;
-	$target->run(q{CREATE FUNCTION drop_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'});
-	for my $range ('2, 2', '3, 2000') {
-		$target->run('CREATE TRIGGER lossy BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION drop_row()');
-		$shop->source->run("INSERT INTO orders SELECT generate_series($range)");
-		mentions($shop->rests('halted', 'replica'), ['trigger'], "ids $range: it halts");
-		$target->run('DROP TRIGGER lossy ON orders');
-		$shop->go_on('resume');
-	}
-	is_replica($shop->source, $target, 'no row is lost');
-};
+for my $mode (qw(upsert soft_delete)) {
+	scenario "a trigger that drops inserts, under $mode" => sub ($shop) {
+		my $target = $shop->add_postgres('replica', write_mode => $mode);
+		$shop->start;
+		$target->run(q{CREATE FUNCTION drop_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'});
+		for my $range ('2, 2', '3, 2000') {
+			$target->run(
+				'CREATE TRIGGER lossy BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION drop_row()');
+			$shop->source->run("INSERT INTO orders SELECT generate_series($range)");
+			mentions($shop->rests('halted', 'replica'), ['trigger'], "ids $range: it halts");
+			$target->run('DROP TRIGGER lossy ON orders');
+			$shop->go_on('resume');
+		}
+		is($target->row_count('orders'), 2000, 'no row is lost');
+	};
+}
 
 # The transaction is several times what a writer holds in memory. It deletes all copies of some rows and one copy of
 # others, and some of what it has inserted itself. Then every row is deleted and inserted again.

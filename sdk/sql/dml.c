@@ -92,18 +92,40 @@ static void phrase_update(
 	phrase_key_match(&phrase, net, stage);
 }
 
-static int insert_missing(
-	struct instar_target *target, const struct net *net, const struct instar_stage *stage, struct instar_error *err)
+static void phrase_is_missing(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
 {
+	phrase_put(phrase, " WHERE NOT EXISTS (SELECT 1 FROM ");
+	phrase_table(phrase, net->table);
+	phrase_put(phrase, " AS t");
+	phrase_key_match(phrase, net, stage);
+	phrase_put(phrase, ")");
+}
+
+static int insert_missing(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
+	int64_t updated, struct instar_error *err)
+{
+	struct expectation expectation = { net->table->id, net->table->name, stage->row_count - (size_t)updated,
+		.inserts = true };
 	struct phrase phrase = phrase_start(target);
+	struct instar_sql_result missing;
 
 	stage_phrase_insert(&phrase, net->table, stage);
-	phrase_put(&phrase, " WHERE NOT EXISTS (SELECT 1 FROM ");
-	phrase_table(&phrase, net->table);
-	phrase_put(&phrase, " AS t");
-	phrase_key_match(&phrase, net, stage);
-	phrase_put(&phrase, ")");
-	return session_run(target, stage, err) < 0 ? -1 : 0;
+	phrase_is_missing(&phrase, net, stage);
+	int64_t inserted = session_run(target, stage, err);
+	if (inserted < 0)
+		return -1;
+	if ((size_t)inserted == expectation.count)
+		return 0;
+
+	/* A trigger has hidden updates from the count, or has dropped rows. */
+	phrase = phrase_start(target);
+	phrase_put(&phrase, "SELECT 1");
+	stage_phrase_from(&phrase, stage);
+	phrase_is_missing(&phrase, net, stage);
+	phrase_put(&phrase, " LIMIT 1");
+	if (session_query(target, stage, &target->scratch, &missing, err) < 0)
+		return -1;
+	return missing.row_count ? queue_check(&expectation, inserted, err) : 0;
 }
 
 int dml_note_keys(struct instar_target *target, const struct instar_target_table *table,
@@ -151,12 +173,12 @@ static int load_if_missing(
 	struct instar_target *target, const struct net *net, struct instar_stage *stage, struct instar_error *err)
 {
 	if (!stage_is_worth_loading(target, stage))
-		return insert_missing(target, net, stage, err);
+		return insert_missing(target, net, stage, 0, err);
 	if (session_savepoint(target, err) < 0)
 		return -1;
 	if (session_resolve(target, stage_insert(target, net->table, stage, err), err) == 0)
 		return 0;
-	return err->kind == INSTAR_CONFLICT ? insert_missing(target, net, stage, err) : -1;
+	return err->kind == INSTAR_CONFLICT ? insert_missing(target, net, stage, 0, err) : -1;
 }
 
 /* Rows that all give the same columns. */
@@ -177,7 +199,8 @@ static int update_stage(
 	if (!net_is_whole(net->table, stage->rows[0]))
 		return 0;
 	if ((size_t)changed != stage->row_count &&
-		(changed ? insert_missing(target, net, stage, err) : load_if_missing(target, net, stage, err)) < 0)
+		(changed ? insert_missing(target, net, stage, changed, err)
+			 : load_if_missing(target, net, stage, err)) < 0)
 		return -1;
 	return dml_note_keys(target, net->table, stage, err);
 }
