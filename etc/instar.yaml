@@ -24,6 +24,8 @@ pipelines:
   shop:
     # When the journal is full the reader pauses. Nothing is dropped.
     #journal_limit: 10GB
+    # A frozen worker or a silent connection is given up after this long. A slow statement is not.
+    #stall_timeout: 30s
 
     source:
       plugin: postgres

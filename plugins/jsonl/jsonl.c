@@ -135,10 +135,22 @@ static const struct instar_writer writer = {
 	.recall = jsonl_recall,
 };
 
+/* There is no server to wait for. */
+static int inquire(
+	const struct instar_settings *unused, bool gives_up, struct instar_buffer *activity, struct instar_error *err)
+{
+	(void)unused;
+	(void)gives_up;
+	(void)activity;
+	(void)err;
+	return 0;
+}
+
 const struct instar_plugin instar_plugin = {
 	.size = sizeof(instar_plugin),
 	.abi_version = INSTAR_ABI_VERSION,
 	.name = "jsonl",
 	.summary = "every event as a line of JSON in a file",
 	.writer = &writer,
+	.inquire = inquire,
 };

@@ -4,6 +4,8 @@
 #include "login.h"
 #include "tls.h"
 
+#include <instar/sessions.h>
+
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <stdlib.h>
@@ -118,11 +120,14 @@ int server_connect(
 	instar_arena_free(&arena);
 	if (rc < 0)
 		server_close(server);
+	else
+		server_enlist(server);
 	return rc;
 }
 
 void server_close(struct server *server)
 {
+	instar_sessions_remove(server->mysql);
 	if (server->mysql)
 		mysql_close(server->mysql);
 	free(server->database);

@@ -32,4 +32,5 @@ const struct instar_plugin instar_plugin = {
 	.reader = &binlog_reader,
 	.writer = &dialect_writer,
 	.sample_type = sample_type,
+	.inquire = server_inquire,
 };

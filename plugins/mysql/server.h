@@ -45,6 +45,13 @@ int server_connect(
 	const struct instar_settings *settings, enum server_use use, struct server *server, struct instar_error *err);
 void server_close(struct server *server); /* a zeroed one too */
 
+/* sessions.c */
+void server_enlist(struct server *server); /* server_inquire() then asks after it, until it is closed */
+int server_inquire(const struct instar_settings *settings, bool gives_up, struct instar_buffer *activity,
+	struct instar_error *err);
+/* Whether the session of a dump is looking through the log, and so too busy for a heartbeat; 1, 0 or -1. */
+int server_is_reading_log(struct server *server, unsigned long id, struct instar_error *err);
+
 /* The connection's last error as ours. mysql_errno() still tells which it was. */
 int server_fail(const struct server *server, struct instar_error *err);
 

@@ -14,6 +14,7 @@ static const char session_settings[] =
 	"SET quote_all_identifiers = off; SET array_nulls = on; SET xmloption = content; SET row_security = off;"
 	"SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET jit = off;"
 	"SET default_transaction_isolation = 'read committed'; SET client_min_messages = error;"
+	"SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 4;"
 	"SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ('idle_session_timeout', 'transaction_timeout');"
 	"SELECT set_config('synchronous_commit', 'local', false) WHERE current_setting('synchronous_commit') = 'off'";
 
@@ -142,7 +143,7 @@ PGconn *pg_connect(const struct instar_settings *settings, bool replication, str
 		explain_refusal(connection, err);
 	else if (PQserverVersion(connection) < OLDEST_SERVER)
 		instar_fail(err, INSTAR_HALT, "the server is older than PostgreSQL 13");
-	else if (pg_execute(connection, session_settings, err) == 0)
+	else if (pg_execute(connection, session_settings, err) == 0 && pg_enlist(connection, err) == 0)
 		return connection;
 	PQfinish(connection);
 	return NULL;

@@ -9,4 +9,5 @@ const struct instar_plugin instar_plugin = {
 	.reader = &postgres_reader,
 	.writer = &postgres_writer,
 	.sample_type = pg_sample_type,
+	.inquire = pg_inquire,
 };

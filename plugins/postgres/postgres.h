@@ -33,6 +33,14 @@ void pg_qualified(struct instar_buffer *sql, const char *schema, const char *nam
 
 #define PG_PARAMETERS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* sessions.c */
+
+int pg_enlist(PGconn *connection, struct instar_error *err); /* pg_inquire() then asks after it, until it is finished */
+int pg_inquire(const struct instar_settings *settings, bool gives_up, struct instar_buffer *activity,
+	struct instar_error *err);
+/* Ends the session of any earlier writer of this name, whose locks would hold this one up. */
+int pg_take_over(PGconn *connection, const char *owner, struct instar_error *err);
+
 /* findings.c */
 
 void pg_finding(struct instar_findings *findings, enum instar_finding_kind kind, const char *fix, const char *format,

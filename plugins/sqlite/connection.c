@@ -2,13 +2,34 @@
 #include "digest.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-	BUSY_TIMEOUT_MS = 10000
+	BUSY_TIMEOUT_MS = 10000,
+	STEPS_PER_SIGN_OF_LIFE = 100000,
 };
+
+static atomic_bool has_stepped;
+
+static int note_steps(void *context)
+{
+	(void)context;
+	atomic_store_explicit(&has_stepped, true, memory_order_relaxed);
+	return 0;
+}
+
+int sqlite_inquire(
+	const struct instar_settings *settings, bool gives_up, struct instar_buffer *activity, struct instar_error *err)
+{
+	(void)settings;
+	(void)gives_up;
+	(void)activity;
+	(void)err;
+	return atomic_exchange(&has_stepped, false);
+}
 
 int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *err)
 {
@@ -62,6 +83,7 @@ int sqlite_connect(const char *path, bool observes, struct instar_sql_connection
 		/* Otherwise a quoted name that is no column would be taken for a string. */
 		sqlite3_db_config(connection->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL) == SQLITE_OK &&
 		sqlite3_exec(connection->db, observes ? to_observe : to_write, NULL, NULL, NULL) == SQLITE_OK) {
+		sqlite3_progress_handler(connection->db, STEPS_PER_SIGN_OF_LIFE, note_steps, NULL);
 		*opened = connection;
 		return 0;
 	}

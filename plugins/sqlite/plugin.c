@@ -99,4 +99,5 @@ const struct instar_plugin instar_plugin = {
 	.name = "sqlite",
 	.summary = "An SQLite file",
 	.writer = &writer,
+	.inquire = sqlite_inquire,
 };

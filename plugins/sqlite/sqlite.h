@@ -18,6 +18,8 @@ struct instar_sql_connection {
 int sqlite_connect(
 	const char *path, bool observes, struct instar_sql_connection **connection, struct instar_error *err);
 void sqlite_disconnect(struct instar_sql_connection *connection);
+int sqlite_inquire(const struct instar_settings *settings, bool gives_up, struct instar_buffer *activity,
+	struct instar_error *err);
 int sqlite_fail(struct instar_sql_connection *connection, struct instar_error *err);
 int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, const struct instar_stage *stage,
 	struct instar_error *err);

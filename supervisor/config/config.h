@@ -73,6 +73,7 @@ struct target_config {
 struct pipeline_config {
 	const char *name;
 	uint64_t journal_limit; /* bytes */
+	int64_t stall_timeout;  /* microseconds */
 	struct source_config source;
 	struct target_config *targets; /* in the file's order */
 	size_t target_count;

@@ -219,6 +219,7 @@ json_t *config_pipeline_to_json(const struct pipeline_config *pipeline, const st
 
 	instar_json_set_text(json, "name", pipeline->name);
 	instar_json_set_id(json, "journal_limit", pipeline->journal_limit);
+	instar_json_set_int(json, "stall_timeout", pipeline->stall_timeout);
 	json_object_set_new(json, "source", source_to_json(&pipeline->source, own));
 	for (size_t i = 0; i < pipeline->target_count; i++)
 		json_array_append_new(targets, target_to_json(&pipeline->targets[i], own));
@@ -248,6 +249,7 @@ struct pipeline_config *config_pipeline_from_json(struct instar_arena *arena, co
 
 	pipeline->name = instar_json_copy(arena, json, "name");
 	pipeline->journal_limit = instar_json_id(json, "journal_limit");
+	pipeline->stall_timeout = instar_json_int(json, "stall_timeout");
 	pipeline->source = source_from_json(arena, json_object_get(json, "source"));
 	pipeline->target_count = json_array_size(targets);
 	pipeline->targets = INSTAR_NEW(arena, struct target_config, pipeline->target_count);

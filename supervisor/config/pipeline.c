@@ -19,6 +19,7 @@ static const char *const ddl_policies[] = { "process", "ignore", "halt", "quiesc
 
 static const struct config_setting pipeline_settings[] = {
 	{ "journal_limit", SETTING_SIZE, PIPELINE(journal_limit), .fallback = "10GB", .least = "1MB" },
+	{ "stall_timeout", SETTING_DURATION, PIPELINE(stall_timeout), .fallback = "30s", .least = "2s", .most = "24h" },
 	{ "source", SETTING_BY_CALLER, .required = true },
 	{ "targets", SETTING_BY_CALLER, .required = true },
 	{ .name = NULL },

@@ -1,6 +1,8 @@
 /* chunk.c - read a chunk into a file, in a thread, while the stream goes on */
 #include "reader/reader.h"
 
+#include "worker/vitals.h"
+
 #include <instar/fault.h>
 
 #include <fcntl.h>
@@ -91,7 +93,9 @@ static void *run_thread(void *argument)
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, NULL);
+	vitals_enter();
 	chunk->outcome = read_into_file(chunk, &chunk->err);
+	vitals_leave();
 	atomic_store(&chunk->is_read, true);
 	eventfd_write(chunk->reader->copies.done_fd, 1);
 	return NULL;

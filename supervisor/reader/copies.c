@@ -281,6 +281,7 @@ static int place_chunk(struct instar_stream *reader, struct copy *copy, struct i
 			.table_id = copy->table_id,
 			.copy = copy->id,
 			.count = chunk->rows });
+	reader->copies.placed++;
 	advance(copy);
 	let_go_of_chunk(copy);
 	if (copy->scanned && !json_array_size(copy->rereads))

@@ -80,6 +80,7 @@ static int report(struct instar_stream *reader, struct instar_error *err)
 	instar_json_set_id(facts, "end", out->end);
 	instar_json_set_id(facts, "change", out->end_change_id);
 	instar_json_set_id(facts, "served", reader->served_serial);
+	instar_json_set_id(facts, "chunks", reader->copies.placed);
 	instar_json_set_id(facts, "journal_bytes", out->journal.size + reader->copies.held_size);
 	if (reader->source && reader->plugin->log_held)
 		instar_json_set_int(facts, "log_held", reader->plugin->log_held(reader->source));
@@ -287,6 +288,7 @@ static int open_source(struct instar_stream *reader, struct instar_error *err)
 		.scratch_folder = instar_arena_printf(&worker->arena, "%s/" CHUNK_FOLDER, worker->pipeline->name),
 		.old_rows = config_needs_old_rows(worker->pipeline),
 		.afresh = reader_is_afresh(reader),
+		.stall_timeout = worker->pipeline->stall_timeout,
 	};
 
 	if (reader->plugin->open(&options, &host, &reader->source, err) < 0)

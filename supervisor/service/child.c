@@ -4,10 +4,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/succession.h"
+#include "service/watchdog.h"
 
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
 
 /* Every worker is safe to kill; this only lets it finish a commit. */
 #define STOP_GRACE_SECONDS 2.0
@@ -88,20 +87,14 @@ static void on_timer(struct ev_loop *loop, ev_timer *timer, int events)
 static void on_exit_of_process(struct ev_loop *loop, ev_child *watcher, int events)
 {
 	struct child *child = watcher->data;
-	char reason[128];
 
 	(void)events;
 	ev_child_stop(loop, watcher);
 	if (!child->is_ending) {
-		if (WIFSIGNALED(watcher->rstatus))
-			snprintf(reason, sizeof(reason), "its process was ended by a signal: %s",
-				strsignal(WTERMSIG(watcher->rstatus)));
-		else
-			snprintf(reason, sizeof(reason), "its process exited with status %d",
-				WEXITSTATUS(watcher->rstatus));
-		child_set_trouble(child, STATE_RETRYING, reason);
+		watchdog_note_death(child, watcher->rstatus);
 		child->failures++;
 	}
+	watchdog_set_waiting(child, NULL);
 	child->pid = 0;
 	child->is_ending = false;
 	child->is_started = false;
@@ -149,6 +142,7 @@ void child_free(struct child *child)
 		set_timer(child, 0);
 	json_decref(child->facts);
 	json_decref(child->suspended);
+	free(child->watch.waiting);
 	free(child->reason);
 }
 
@@ -178,6 +172,7 @@ void child_settle(struct child *child, bool should_run)
 		back_off(child);
 		return;
 	}
+	watchdog_note_start(child);
 	ev_child_set(&child->exit_watcher, child->pid, 0);
 	ev_child_start(child->pipeline->service->loop, &child->exit_watcher);
 	log_line(LEVEL_DEBUG, child->pipeline->config->name, "%s%s: started process %d",

@@ -1,6 +1,8 @@
 /* control.c - answer workers' requests, each at once */
 #include "service/service.h"
 
+#include "service/watchdog.h"
+
 #include <nng/protocol/pubsub0/pub.h>
 #include <nng/protocol/reqrep0/rep.h>
 
@@ -75,6 +77,7 @@ static const struct {
 	{ "writer", reports_from_writer },
 	{ "reader", reports_from_reader },
 	{ "end", reports_of_end },
+	{ "pulse", watchdog_take_pulse },
 	{ "catalog", answer_catalog },
 	{ "change", answer_change },
 	{ "rewind", answer_rewind },
@@ -100,6 +103,8 @@ static json_t *answer(const struct service *service, json_t *request)
 	struct instar_error err;
 	json_t *reply = NULL;
 
+	if (child)
+		watchdog_note_request(child);
 	instar_fail(&err, INSTAR_RETRY, "the supervisor does not know this worker or request");
 	for (size_t i = 0; child && i < INSTAR_COUNT(requests); i++) {
 		if (instar_same(requests[i].name, instar_json_text(request, "ask")))

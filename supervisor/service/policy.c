@@ -3,6 +3,8 @@
 
 #include "base/clock.h"
 
+#include <signal.h>
+
 #define FIRST_BACKOFF (25 * MILLISECOND)
 #define LAST_BACKOFF (5 * SECOND)
 
@@ -103,4 +105,30 @@ int64_t policy_backoff(unsigned failures)
 	for (unsigned i = 1; i < failures && delay < LAST_BACKOFF; i++)
 		delay *= 2;
 	return delay < LAST_BACKOFF ? delay : LAST_BACKOFF;
+}
+
+bool policy_is_crash(int signal_number, bool lacks_memory)
+{
+	switch (signal_number) {
+	case SIGSEGV:
+	case SIGABRT:
+	case SIGBUS:
+	case SIGILL:
+	case SIGFPE:
+	case SIGTRAP:
+	case SIGSYS:
+		return true;
+	default:
+		return signal_number == SIGKILL && lacks_memory;
+	}
+}
+
+int64_t policy_patience(int64_t stall_timeout, unsigned stalls)
+{
+	enum {
+		MOST_DOUBLINGS = 7
+	};
+	unsigned doublings = stalls ? stalls - 1 : 0;
+
+	return stall_timeout << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
 }

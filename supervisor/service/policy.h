@@ -53,4 +53,9 @@ enum state policy_pipeline_state(enum mode mode, struct standing source, const s
 
 int64_t policy_backoff(unsigned failures); /* microseconds before the next start */
 
+/* Whether a worker that this signal has ended is itself to blame. Somebody's kill -9 says nothing about it. */
+bool policy_is_crash(int signal_number, bool lacks_memory);
+/* Bytes that lie in a proxy's buffer show at neither end. So each stall in a row, after the first, doubles the wait. */
+int64_t policy_patience(int64_t stall_timeout, unsigned stalls);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include "admin/admin.h"
 #include "base/log.h"
+#include "service/watchdog.h"
 #include "verify/verify.h"
 
 #include <instar/fault.h>
@@ -123,6 +124,8 @@ json_t *reports_from_reader(struct child *reader, json_t *facts, struct instar_e
 		log_line(LEVEL_WARNING, pipeline->config->name,
 			"the journal has reached journal_limit; the source keeps its log until the targets catch up");
 	reader->has_paused |= instar_json_flag(facts, "paused");
+	if (instar_json_id(facts, "chunks") > instar_json_id(reader->facts, "chunks"))
+		reader->watch.chunks++;
 	take_facts(reader, facts);
 	take_journal_end(pipeline, facts);
 	if (instar_json_flag(facts, "steady"))
@@ -198,6 +201,7 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 	bool was_started = writer->is_started;
 
 	take_facts(writer, facts);
+	watchdog_set_waiting(writer, NULL);
 	bool has_moved = was_started && place_is_after(child_place(writer), before) &&
 		place_is_after(child_place(writer), writer->halted_at);
 	if (writer->is_started &&
@@ -265,6 +269,8 @@ json_t *reports_of_end(struct child *child, json_t *facts, struct instar_error *
 	if (child->target && child->halted_at.batch && place_is_after(child_place(child), child->halted_at))
 		child->is_resuming = false;
 
+	if (instar_json_flag(facts, "stalled"))
+		watchdog_note_stall(child);
 	if (ending == ENDING_RETRY) {
 		child->failures++;
 		child->is_resuming = false;

@@ -15,6 +15,7 @@
 #include "service/notify.h"
 #include "service/reload.h"
 #include "service/succession.h"
+#include "service/watchdog.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -88,6 +89,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 
 	(void)timer;
 	(void)events;
+	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
+		watchdog_tick(pipeline);
 	service_settle(service);
 	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
 		notes_refresh(pipeline);

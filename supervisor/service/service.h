@@ -10,6 +10,22 @@
 
 #include <ev.h>
 
+/* Failures in a row at one place. */
+struct streak {
+	uint64_t place; /* a digest */
+	unsigned length;
+};
+
+struct watch {
+	int64_t silent_ticks;
+	bool is_inquiring;
+	char *waiting;      /* what its process waits for; or NULL */
+	uint64_t oom_kills; /* on this machine, when its process started */
+	uint64_t chunks;    /* changes whenever the reader has added one to the stream */
+	struct streak crashes;
+	struct streak stalls;
+};
+
 /* A pipeline's reader, or one of its writers; it outlives its processes. */
 struct child {
 	struct pipeline *pipeline;
@@ -20,6 +36,7 @@ struct child {
 	ev_child exit_watcher;
 	ev_timer timer; /* until the next start, or until a process that does not stop is killed */
 	unsigned failures;
+	struct watch watch;
 
 	json_t *facts;      /* its last report */
 	bool is_started;    /* by this process's own report */

@@ -80,6 +80,7 @@ static void put_reason(struct instar_buffer *text, const char *reason)
 static void put_reasons_of(const struct child *child, struct instar_buffer *text)
 {
 	put_reason(text, child->reason);
+	put_reason(text, child->watch.waiting);
 	for (size_t i = 0; i < json_array_size(child->suspended); i++)
 		put_reason(text, instar_json_text(json_array_get(child->suspended, i), "reason"));
 	if (instar_json_flag(child->facts, "paused") && child->is_started)

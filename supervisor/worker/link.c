@@ -11,19 +11,25 @@ enum {
 	MOST_REMEMBERED_CHANGES = 8,
 };
 
+int link_dial(struct worker *worker, struct instar_error *err)
+{
+	if (sockets_dial(&worker->control, nng_req0_open, CONTROL_SOCKET, err) < 0)
+		return -1;
+	/* A request that was sent twice would be acted on twice. */
+	nng_socket_set_ms(worker->control, NNG_OPT_REQ_RESENDTIME, INT32_MAX);
+	return 0;
+}
+
 int link_open(struct worker *worker, struct instar_error *err)
 {
 	const char *topic = instar_arena_printf(
 		&worker->arena, "%s %s", worker->pipeline->name, worker->target ? TOPIC_WRITERS : TOPIC_READER);
 
 	worker->topic_length = strlen(topic);
-	if (sockets_dial(&worker->broadcasts, nng_sub0_open, BROADCAST_SOCKET, err) < 0 ||
-		sockets_dial(&worker->control, nng_req0_open, CONTROL_SOCKET, err) < 0)
+	if (sockets_dial(&worker->broadcasts, nng_sub0_open, BROADCAST_SOCKET, err) < 0 || link_dial(worker, err) < 0)
 		return -1;
 	nng_socket_set(worker->broadcasts, NNG_OPT_SUB_SUBSCRIBE, topic, worker->topic_length);
 	nng_socket_set_int(worker->broadcasts, NNG_OPT_RECVBUF, MOST_QUEUED_BROADCASTS);
-	/* A request that was sent twice would be acted on twice. */
-	nng_socket_set_ms(worker->control, NNG_OPT_REQ_RESENDTIME, INT32_MAX);
 	return 0;
 }
 
@@ -44,6 +50,7 @@ json_t *link_ask(struct worker *worker, const char *what, json_t *request, struc
 		return worker->answer(worker, what, request, err);
 	instar_json_set_text(request, "ask", what);
 	instar_json_set_int(request, "pid", getpid());
+	atomic_fetch_add(&worker->requests, 1);
 	int rc = sockets_send(worker->control, "", request, err);
 	json_decref(request);
 	if (rc < 0)

@@ -4,10 +4,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "reader/reader.h"
+#include "worker/sentinel.h"
 #include "writer/writer.h"
 
 #include <malloc.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -18,6 +20,7 @@ enum {
 };
 
 static volatile sig_atomic_t stop_requested;
+static pthread_mutex_t end_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 static void request_stop(int signal_number)
 {
@@ -77,6 +80,14 @@ void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int6
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
+void worker_reserve_end(bool reserves)
+{
+	if (reserves)
+		pthread_mutex_lock(&end_lock);
+	else
+		pthread_mutex_unlock(&end_lock);
+}
+
 void worker_report_end(struct worker *worker, enum ending ending, const struct instar_error *cause, json_t *facts)
 {
 	struct instar_buffer reason = { 0 };
@@ -85,7 +96,9 @@ void worker_report_end(struct worker *worker, enum ending ending, const struct i
 	log_put_error(&reason, cause);
 	instar_json_set_text(facts, "reason", instar_buffer_text(&reason));
 	instar_json_set_int(facts, "ending", ending);
+	worker_reserve_end(true);
 	json_t *reply = link_ask(worker, "end", facts, &err);
+	worker_reserve_end(false);
 	if (!reply)
 		log_line(LEVEL_ERROR, worker->pipeline->name, "%s", instar_buffer_text(&reason));
 	json_decref(reply);
@@ -142,12 +155,18 @@ static int run(struct worker *worker)
 {
 	const struct connector_config *connector =
 		worker->target ? &worker->target->connector : &worker->pipeline->source.connector;
+	struct sentinel *sentinel = NULL;
 	struct instar_error err;
 
 	if (loader_open(connector->library, &worker->plugin, &err) == 0)
-		return worker->target ? writer_run(worker) : reader_run(worker);
-	worker_report_end(worker, ENDING_RETRY, &err, json_object());
-	return -1;
+		sentinel = sentinel_start(worker, &connector->settings, &err);
+	if (!sentinel) {
+		worker_report_end(worker, ENDING_RETRY, &err, json_object());
+		return -1;
+	}
+	int rc = worker->target ? writer_run(worker) : reader_run(worker);
+	sentinel_stop(sentinel);
+	return rc;
 }
 
 int worker_main(void)

@@ -7,6 +7,8 @@
 #include "config/config.h"
 #include "loader/loader.h"
 
+#include <stdatomic.h>
+
 struct history;
 
 struct worker {
@@ -18,6 +20,7 @@ struct worker {
 	struct loaded_plugin plugin;
 
 	nng_socket control;
+	atomic_uint requests; /* that it has sent there */
 	nng_socket broadcasts;
 	size_t topic_length;
 	struct instar_map announced; /* recent schema changes as JSON, by id */
@@ -35,9 +38,11 @@ bool worker_must_stop(void);
 void worker_sleep(const struct worker *worker, int first_fd, int second_fd, int64_t microseconds);
 /* Tells the supervisor why this process is about to end. Takes `facts`. */
 void worker_report_end(struct worker *worker, enum ending ending, const struct instar_error *cause, json_t *facts);
+void worker_reserve_end(bool reserves); /* meanwhile, other threads' reports of an end wait */
 
 /* link.c */
 int link_open(struct worker *worker, struct instar_error *err);
+int link_dial(struct worker *worker, struct instar_error *err); /* for requests alone */
 void link_close(struct worker *worker);
 /* Takes `request`. NULL on failure. */
 json_t *link_ask(struct worker *worker, const char *what, json_t *request, struct instar_error *err);

@@ -2,6 +2,7 @@
 #include "service/policy.h"
 
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 
 #include <cmocka.h>
@@ -152,6 +153,24 @@ static void backoff_doubles_up_to_five_seconds(void **state)
 		assert_int_equal(policy_backoff(examples[i].failures), examples[i].microseconds);
 }
 
+static void only_its_own_faults_count_against_a_worker(void **state)
+{
+	(void)state;
+	assert_true(policy_is_crash(SIGSEGV, false));
+	assert_true(policy_is_crash(SIGKILL, true));
+	assert_false(policy_is_crash(SIGKILL, false));
+	assert_false(policy_is_crash(0, false));
+}
+
+static void patience_doubles_from_the_second_stall(void **state)
+{
+	(void)state;
+	assert_int_equal(policy_patience(30, 0), 30);
+	assert_int_equal(policy_patience(30, 1), 30);
+	assert_int_equal(policy_patience(30, 3), 120);
+	assert_int_equal(policy_patience(30, UINT32_MAX), 30 * 128);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -161,6 +180,8 @@ int main(void)
 		cmocka_unit_test(only_start_ends_a_stop),
 		cmocka_unit_test(a_pipeline_rests_once_its_targets_have_drained),
 		cmocka_unit_test(backoff_doubles_up_to_five_seconds),
+		cmocka_unit_test(only_its_own_faults_count_against_a_worker),
+		cmocka_unit_test(patience_doubles_from_the_second_stall),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,12 +4,15 @@
 #include "reader/place.h"
 
 #include <mysqld_error.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
+#include <time.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -39,6 +42,9 @@ struct dump {
 
 	struct instar_buffer taken;
 	struct span unread;
+
+	unsigned long session;
+	time_t silent_since; /* 0 while events come */
 };
 
 /* A heartbeat tells how far the log goes beyond the last event that was sent. */
@@ -195,6 +201,7 @@ static int start_thread(struct dump *dump, struct instar_error *err)
 	dump->socket = dup(mysql_get_socket(dump->server.mysql)); /* the library closes its own on a failure */
 	if (dump->socket < 0)
 		return instar_fail_errno(err, "cannot duplicate a descriptor");
+	dump->session = mysql_thread_id(dump->server.mysql);
 	int code = pthread_create(&dump->thread, NULL, run_thread, dump);
 	if (code == 0)
 		return 0;
@@ -252,12 +259,34 @@ int dump_next(struct dump *dump, struct event *event, struct instar_error *err)
 	pthread_mutex_unlock(&dump->lock);
 
 	if (dump->taken.length) {
+		dump->silent_since = 0;
 		dump->unread = span_of(dump->taken.data, dump->taken.length);
 		return event_split(&dump->unread, event);
 	}
 	if (has_failed)
 		*err = dump->failure;
 	return has_failed ? -1 : 0;
+}
+
+int dump_mind_silence(struct dump *dump, struct server *control, int64_t stall_timeout, struct instar_error *err)
+{
+	struct tcp_info link = { 0 };
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	if (!dump->silent_since)
+		dump->silent_since = now.tv_sec;
+	if ((now.tv_sec - dump->silent_since) * 1000000 <= stall_timeout)
+		return 0;
+	dump->silent_since = 0;
+	/* One large event may be on its way. A Unix socket, where this fails, does not go silent. */
+	getsockopt(dump->socket, IPPROTO_TCP, TCP_INFO, &link, &(socklen_t){ sizeof(link) });
+	if ((int64_t)link.tcpi_last_data_recv * 1000 < stall_timeout)
+		return 0;
+	int is_reading = server_is_reading_log(control, dump->session, err);
+	if (is_reading != 0)
+		return is_reading < 0 ? -1 : 0;
+	return instar_fail(err, INSTAR_RETRY, "the stream has been silent for longer than \"stall_timeout\"");
 }
 
 uint32_t dump_server_id(const struct dump *dump)

@@ -21,6 +21,8 @@ void dump_close(struct dump *dump);
 
 /* Returns 1, or 0 if none has come. The event's checksum is verified and gone; it is valid until the next call. */
 int dump_next(struct dump *dump, struct event *event, struct instar_error *err);
+/* For when dump_next() finds nothing. Fails once even the heartbeats have stayed away for so many microseconds. */
+int dump_mind_silence(struct dump *dump, struct server *control, int64_t stall_timeout, struct instar_error *err);
 uint32_t dump_server_id(const struct dump *dump);
 
 #endif

@@ -185,6 +185,7 @@ static int open_source(const struct instar_source_options *options, const struct
 	struct instar_source *source = source_new(options, host);
 
 	source->replica_id = replica_id_for(options->journal_id);
+	source->stall_timeout = options->stall_timeout;
 	source->is_afresh = options->afresh && options->token;
 	if (connect_source(source, options, err) < 0) {
 		source_close(source);

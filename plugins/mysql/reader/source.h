@@ -130,6 +130,7 @@ struct instar_source {
 	const struct instar_settings *settings;
 	const char *pipeline;
 	const char *scratch_folder;
+	int64_t stall_timeout;
 	uint32_t replica_id;
 	bool whole_rows;
 

@@ -141,7 +141,8 @@ static int step(struct instar_source *source, struct instar_error *err)
 		return -1;
 	int found = dump_next(source->dump, &event, err);
 	if (found <= 0)
-		return found < 0 ? recover(source, err) : 0;
+		return found < 0 ? recover(source, err)
+				 : dump_mind_silence(source->dump, &source->control, source->stall_timeout, err);
 	return take_event(source, &event, err) < 0 ? -1 : (int)span_length(event.bytes);
 }
 

@@ -67,6 +67,7 @@ static int open_source(const struct instar_source_options *options, const struct
 	source->changes = 1;
 	source->log_held = -1;
 	source->needs_survey = true;
+	source->stall_timeout = options->stall_timeout / 1000;
 	if ((options->token && token_restore(source, options->token, options->afresh, err) < 0) ||
 		setup_source(source, options, err) < 0 || stream_start(source, err) < 0) {
 		source_close(source);

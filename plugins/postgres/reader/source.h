@@ -99,6 +99,9 @@ struct instar_source {
 	bool has_met_last_commit;
 	bool was_unpublished;
 	int64_t last_status;
+	int64_t stall_timeout;
+	int64_t heard_at; /* when the stream last brought a byte; 0 while it flows */
+	int64_t asked_at; /* for a sign of life, since then; or 0 */
 	bool in_transaction;
 	bool has_baseline;       /* every table that was there at first has been described */
 	struct instar_map ahead; /* of uint64_t: tables described from the catalog, and the position that is good for */

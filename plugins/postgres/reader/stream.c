@@ -51,7 +51,7 @@ int stream_start(struct instar_source *source, struct instar_error *err)
 	}
 }
 
-int stream_send_status(struct instar_source *source, struct instar_error *err)
+static int send_status(struct instar_source *source, bool wants_reply, struct instar_error *err)
 {
 	/* The slot must not move past what has yet to be checked. */
 	uint64_t confirmed = source->is_replaying ? 0 : htobe64(source->confirmed);
@@ -60,11 +60,51 @@ int stream_send_status(struct instar_source *source, struct instar_error *err)
 	char message[1 + sizeof(fields) + 1] = { 'r' };
 
 	memcpy(message + 1, fields, sizeof(fields));
+	message[sizeof(message) - 1] = (char)wants_reply;
 	source->last_status = source_clock();
 	source->reported = source->confirmed;
 	if (PQputCopyData(source->stream, message, sizeof(message)) == 1 && PQflush(source->stream) == 0)
 		return 0;
 	return pg_fail(source->stream, NULL, err);
+}
+
+int stream_send_status(struct instar_source *source, struct instar_error *err)
+{
+	return send_status(source, false, err);
+}
+
+/* A server that decodes a large transaction does not listen meanwhile. Any other is ended, or it would keep the slot.
+ */
+static int judge_silence(struct instar_source *source, struct instar_error *err)
+{
+	static const char query[] =
+		"SELECT CASE WHEN wait_event_type = 'Client' THEN pg_terminate_backend(pid) IS NULL ELSE true END "
+		"FROM pg_stat_activity JOIN pg_replication_slots ON active_pid = pid WHERE slot_name = $1";
+	PGresult *result = pg_query(source->control, query, PG_PARAMETERS(source->slot), err);
+
+	if (!result)
+		return -1;
+	bool is_decoding = PQntuples(result) && pg_flag(result, 0, 0);
+	PQclear(result);
+	return is_decoding
+		? 0
+		: instar_fail(err, INSTAR_RETRY, "the stream has been silent for longer than \"stall_timeout\"");
+}
+
+static int mind_silence(struct instar_source *source, bool has_heard, struct instar_error *err)
+{
+	int64_t now = source_clock();
+
+	if (has_heard || !source->heard_at) {
+		source->heard_at = now;
+		source->asked_at = 0;
+	}
+	if (now - (source->asked_at ? source->asked_at : source->heard_at) < source->stall_timeout / 2)
+		return 0;
+	if (source->asked_at && judge_silence(source, err) < 0)
+		return -1;
+	source->asked_at = now;
+	return send_status(source, true, err);
 }
 
 /* WAL that holds nothing of ours moves the token too, or an idle database would pin the WAL of a busy server. */
@@ -127,6 +167,7 @@ static int fail_ended(struct instar_source *source, struct instar_error *err)
 int stream_read(struct instar_source *source, struct instar_error *err)
 {
 	bool drained = false;
+	bool has_heard = false;
 
 	for (int count = 0; count < MESSAGES_PER_READ;) {
 		char *message;
@@ -134,9 +175,11 @@ int stream_read(struct instar_source *source, struct instar_error *err)
 
 		if (length < 0)
 			return fail_ended(source, err);
+		bool has_more = length > 0 || intake_has_more(source);
+		has_heard |= has_more;
 		/* Once in any case: TLS may hold bytes back, and the socket may have closed. */
-		if (length == 0 && !intake_has_more(source) && drained)
-			return 0;
+		if (!has_more && drained)
+			return mind_silence(source, has_heard, err);
 		drained = length == 0;
 		if (drained) {
 			if (!PQconsumeInput(source->stream))
@@ -152,5 +195,6 @@ int stream_read(struct instar_source *source, struct instar_error *err)
 		if (++count >= MESSAGES_PER_READ / 2 && !source->in_transaction)
 			break;
 	}
+	source->heard_at = 0;
 	return 1;
 }

@@ -180,7 +180,8 @@ static int open_target(
 	instar_buffer_printf(&connection->data, "%s/%s", options->pipeline, options->target);
 	connection->owner = instar_strdup(instar_buffer_text(&connection->data));
 	connection->server = pg_connect(options->settings, false, err);
-	if (connection->server && pg_execute(connection->server, writer_settings, err) == 0)
+	if (connection->server && pg_execute(connection->server, writer_settings, err) == 0 &&
+		(options->observes || pg_take_over(connection->server, connection->owner, err) == 0))
 		return instar_sql_open(&dialect, connection, options, target, err);
 	disconnect(connection);
 	return -1;

@@ -58,6 +58,12 @@ struct instar_plugin {
 	const struct instar_writer *writer; /* or NULL */
 	/* For the manual: one of its engine's types as the reader would report it; false past the last. Optional. */
 	bool (*sample_type)(struct instar_arena *arena, size_t index, struct instar_type *type);
+	/* Some thread has stood still in a callback. From another thread, and on a new connection: is the server
+	 * working for a session of this process? Returns 1, and may say at what in `activity`, as in "a lock on
+	 * orders"; 0; or -1 if it cannot be asked. With `gives_up`, the process ends after a 0, and its sessions should
+	 * be ended first. Optional: without it, a callback may take for ever. */
+	int (*inquire)(const struct instar_settings *settings, bool gives_up, struct instar_buffer *activity,
+		struct instar_error *err);
 };
 
 extern __attribute__((visibility("default"))) const struct instar_plugin instar_plugin;

@@ -63,6 +63,7 @@ struct instar_source_options {
 	const struct instar_selection *selection;
 	bool (*selects)(const struct instar_source_options *options, const char *namespace, const char *name,
 		bool in_default_namespace);
+	int64_t stall_timeout; /* microseconds; read() should not wait for longer on a stream that has gone silent */
 };
 
 struct instar_chunk_request {

@@ -65,7 +65,19 @@ sub swallow_open ($self) {
 	return;
 }
 
-# Likewise, and new connections are accepted and then pass nothing.
+# Likewise, but only those that carry a source's log.
+sub swallow_stream ($self) {
+	$self->_command('swallow_stream');
+	return;
+}
+
+# Likewise, but only the next on which the client sends this word, once the server has got it.
+sub swallow_at ($self, $word) {
+	$self->_command("swallow_at $word");
+	return;
+}
+
+# As swallow_open(), and new connections are accepted and then pass nothing.
 sub swallow_all ($self) {
 	$self->_command($_) for 'swallow_new 1', 'swallow_open';
 	return;
@@ -87,6 +99,7 @@ sub lost_commits ($self) {
 	return ($self->_command('count'))[0];
 }
 
+# That have been opened so far.
 sub connections ($self) {
 	return ($self->_command('count'))[1];
 }
