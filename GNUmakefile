@@ -5,9 +5,16 @@ VERSION := 0.1.0
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes
 
+# These come before the caller's flags, which override them. Fortifying needs the optimiser, and blinds sanitizers.
+OPTIMISES = $(filter-out -O0,$(lastword $(filter -O%,$(CFLAGS))))
+RULES_OUT_FORTIFY = $(findstring -fsanitize,$(CFLAGS))$(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS))
+HARDENING = -fstack-protector-strong -fstack-clash-protection \
+	$(if $(OPTIMISES),$(if $(RULES_OUT_FORTIFY),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+LINK_HARDENING := -Wl,-z,relro,-z,now,-z,noexecstack
+
 COMPILE = $(CC) -std=c17 -D_GNU_SOURCE -DINSTAR_VERSION='"$(VERSION)"' -fPIC -fvisibility=hidden -pthread \
-	-Isdk/include $(INCLUDES) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
-LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+	-Isdk/include $(INCLUDES) $(HARDENING) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) -pthread $(LINK_HARDENING) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(sort $(wildcard $(1)/*.c $(1)/*/*.c)))
 
@@ -28,7 +35,7 @@ $(BUILD)/libinstar.a: $(filter-out $(BUILD)/obj/sdk/example/%,$(call objects,sdk
 
 $(BUILD)/obj/supervisor/%.o: INCLUDES = -Isupervisor
 $(BUILD)/instar: $(call objects,supervisor) $(BUILD)/libinstar.a
-	$(LINK) -o $@ $^ $(SUPERVISOR_LIBS) $(SDK_LIBS)
+	$(LINK) -pie -o $@ $^ $(SUPERVISOR_LIBS) $(SDK_LIBS)
 
 # Each plugins/NAME/plugin.mk sets NAME_PACKAGES to what it needs from pkg-config.
 define plugin
@@ -40,6 +47,7 @@ $(BUILD)/obj/plugins/$(1)/%.o: INCLUDES = -Iplugins/$(1) -I$(BUILD)/obj/plugins/
 $(BUILD)/plugins/$(1).so: $(call objects,plugins/$(1)) $(BUILD)/libinstar.a
 	@mkdir -p $$(@D)
 	$$(LINK) -shared -o $$@ $$^ $$(shell pkg-config --libs $$($(1)_PACKAGES)) $(SDK_LIBS)
+	@chmod go-w $$@ $$(@D)
 else
 .PHONY: skip-$(1)
 all: skip-$(1)

@@ -2,6 +2,7 @@
 #include "history/history.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -123,9 +124,10 @@ static int check_format(struct history *history, struct instar_error *err)
 		return -1;
 	int64_t format = instar_json_int(json_array_get(rows, 0), "user_version");
 	json_decref(rows);
-	if (format > HISTORY_FORMAT)
-		return instar_fail(err, INSTAR_HALT, "the schema history was written by a newer version of instar");
-	return format != 0;
+	if (format <= HISTORY_FORMAT)
+		return format != 0;
+	instar_fail(err, INSTAR_HALT, "the schema history was written by a newer version of instar");
+	return instar_hint(err, "Run the newer release again.");
 }
 
 static int read_identity(struct history *history, struct instar_error *err)
@@ -142,18 +144,28 @@ static int read_identity(struct history *history, struct instar_error *err)
 	return 0;
 }
 
+/* SQLite would make it readable by all. Its log takes the same mode, and opening it reports any failure. */
+static void create_privately(const char *path)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+	if (fd >= 0)
+		close(fd);
+}
+
 int history_open(struct history *history, const char *path, struct instar_error *err)
 {
 	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
 
+	create_privately(path);
 	if (sqlite3_open(path, &history->db) != SQLITE_OK ||
-		sqlite3_busy_timeout(history->db, BUSY_TIMEOUT_MS) != SQLITE_OK ||
-		sqlite3_exec(history->db, pragmas, NULL, NULL, NULL) != SQLITE_OK)
+		sqlite3_busy_timeout(history->db, BUSY_TIMEOUT_MS) != SQLITE_OK)
 		return fail(history, err);
 	int is_made = check_format(history, err);
 	if (is_made < 0)
 		return -1;
-	if (!is_made && sqlite3_exec(history->db, schema, NULL, NULL, NULL) != SQLITE_OK)
+	if (sqlite3_exec(history->db, pragmas, NULL, NULL, NULL) != SQLITE_OK ||
+		(!is_made && sqlite3_exec(history->db, schema, NULL, NULL, NULL) != SQLITE_OK))
 		return fail(history, err);
 	/* Nothing tells how the last service ended. */
 	history->doubts_log = is_made;

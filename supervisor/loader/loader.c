@@ -2,6 +2,7 @@
 #include "loader/examine.h"
 
 #include "conform/conform.h"
+#include "loader/trust.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -123,6 +124,8 @@ static const struct instar_plugin *find_plugin(const char *library, struct insta
 
 	if (is_link_to_this_program(library))
 		return &conform_source_plugin;
+	if (trust_check(library, err) < 0)
+		return NULL;
 	/* Given a bare name, dlopen() would search the system's folders. */
 	instar_buffer_printf(&path, "%s%s", strchr(library, '/') ? "" : "./", library);
 	void *handle = dlopen(instar_buffer_text(&path), RTLD_NOW | RTLD_LOCAL);
