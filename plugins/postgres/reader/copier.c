@@ -1,7 +1,7 @@
 /* copier.c - read a chunk of a table from one snapshot
  *
  * The lock comes before the snapshot: one from before a rewrite would read no rows, and give no error. */
-#include "reader/source.h"
+#include "reader/chunk.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,6 +20,12 @@ struct instar_copier {
 	struct instar_buffer sql;
 };
 
+/* The planner would evaluate parts of a constraint; and a view may take a locked table's name along with its schema's.
+ */
+static const char copier_settings[] =
+	"SET lock_timeout = '500ms'; SET enable_sort = off; SET constraint_exclusion = off;"
+	"SELECT set_config(name, 'view', false) FROM pg_settings WHERE name = 'restrict_nonsystem_relation_kind'";
+
 /* A transaction is in the WAL, and so in the stream, a moment before snapshots see it; it keeps its locks until they
  * do. One that is idle or waits for a lock has not begun to commit. */
 static const char writers_query[] =
@@ -36,8 +42,7 @@ int copier_open(const struct instar_settings *settings, struct instar_copier **o
 	struct instar_copier *copier = instar_zalloc(sizeof(*copier));
 
 	copier->server = pg_connect(settings, false, err);
-	if (!copier->server ||
-		pg_execute(copier->server, "SET lock_timeout = '500ms'; SET enable_sort = off", err) < 0) {
+	if (!copier->server || pg_execute(copier->server, copier_settings, err) < 0) {
 		copier_close(copier);
 		return -1;
 	}
@@ -90,26 +95,16 @@ static int await_writers(struct instar_copier *copier, const char *oid, struct i
 	}
 }
 
-static void put_table(struct instar_buffer *sql, const struct instar_table *table, const json_t *description)
-{
-	instar_buffer_put(sql, instar_json_flag(description, "partitioned") ? "" : "ONLY ");
-	pg_qualified(sql, table->namespace, table->name);
-}
-
 /* Returns the outcome, and on INSTAR_CHUNK_READ leaves the transaction open. */
 static int take_snapshot(struct instar_copier *copier, const struct instar_table *table, const json_t *description,
 	struct instar_buffer *snapshot, struct instar_error *err)
 {
-	const char *key_schemas = instar_json_text(description, "key_schemas");
 	struct instar_buffer *sql = &copier->sql;
 	int outcome = INSTAR_CHUNK_MOVED;
 
-	/* Keys must be compared by the operators that order them, which may be an extension's. */
 	instar_buffer_clear(sql);
-	instar_buffer_printf(sql,
-		"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL search_path = pg_catalog, %s; LOCK ",
-		key_schemas ? key_schemas : "pg_temp");
-	put_table(sql, table, description);
+	instar_buffer_put(sql, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; LOCK ");
+	chunk_put_table(sql, table, description);
 	instar_buffer_printf(sql, " IN ACCESS SHARE MODE; SELECT pg_current_snapshot(), _instar.describe(%" PRIu64 ")",
 		description_oid(table));
 
@@ -125,61 +120,6 @@ static int take_snapshot(struct instar_copier *copier, const struct instar_table
 	}
 	PQclear(result);
 	return outcome;
-}
-
-static void put_key(struct instar_buffer *sql, const struct instar_table *table)
-{
-	for (size_t i = 0; i < table->key.count; i++) {
-		instar_buffer_put(sql, i ? ", " : "");
-		instar_buffer_quote(sql, '"', instar_table_column(table, table->key.items[i])->name);
-	}
-}
-
-/* A cast to a domain would run its owner's checks, so the values are of its base type. */
-static void put_key_values(struct instar_buffer *sql, const struct instar_ids *key, const struct instar_value *values,
-	const json_t *description)
-{
-	struct instar_arena arena = { 0 };
-
-	for (size_t i = 0; i < key->count; i++) {
-		const json_t *type = json_object_get(description_column(description, key->items[i]), "type");
-		const char *base = instar_json_text(type, "base_name");
-
-		instar_buffer_put(sql, i ? ", " : "");
-		instar_buffer_quote(sql, '\'', instar_arena_bytes(&arena, values[i].data, values[i].length));
-		instar_buffer_printf(sql, "::%s", base ? base : instar_json_text(type, "name"));
-	}
-	instar_arena_free(&arena);
-}
-
-static void put_query(struct instar_buffer *sql, const struct instar_chunk_request *request, const json_t *description)
-{
-	const struct instar_table *table = request->table;
-
-	instar_buffer_clear(sql);
-	instar_buffer_put(sql, "COPY (SELECT ");
-	for (size_t i = 0; i < table->column_count; i++) {
-		instar_buffer_put(sql, i ? ", " : "");
-		if (table->columns[i].omitted)
-			instar_buffer_put(sql, "NULL");
-		else
-			instar_buffer_quote(sql, '"', table->columns[i].name);
-	}
-	instar_buffer_put(sql, " FROM ");
-	put_table(sql, table, description);
-	for (size_t i = 0; i < request->key_count; i++) {
-		instar_buffer_put(sql, i ? " OR (" : " WHERE (");
-		put_key(sql, table);
-		instar_buffer_put(sql, request->row_limit ? ") > (" : ") = (");
-		put_key_values(sql, &table->key, request->keys + i * table->key.count, description);
-		instar_buffer_put(sql, ")");
-	}
-	if (request->row_limit) {
-		instar_buffer_put(sql, " ORDER BY ");
-		put_key(sql, table);
-		instar_buffer_printf(sql, " LIMIT %zu", request->row_limit);
-	}
-	instar_buffer_put(sql, ") TO STDOUT");
 }
 
 /* Undoes COPY's escapes in place. */
@@ -258,8 +198,10 @@ int copier_read_chunk(struct instar_copier *copier, const struct instar_chunk_re
 		return -1;
 	json_t *description = description_of(request->table);
 	int outcome = take_snapshot(copier, request->table, description, snapshot, err);
+	if (outcome == INSTAR_CHUNK_READ && chunk_vet(copier->server, oid, err) < 0)
+		outcome = -1;
 	if (outcome == INSTAR_CHUNK_READ) {
-		put_query(&copier->sql, request, description);
+		chunk_put_query(&copier->sql, request, description);
 		outcome = read_rows(copier, request, err);
 	}
 	json_decref(description);

@@ -12,6 +12,12 @@ static const char vet_query[] =
 	"    SELECT FROM pg_type element WHERE element.oid = pg_type.typelem AND element.typtype = 'e')"
 	") used (name, owner) JOIN pg_roles r ON r.oid = owner WHERE NOT r.rolsuper AND r.rolname <> current_user";
 
+/* The query goes by names, and another role's function or domain may have taken one of them since. */
+static const char names_query[] =
+	"SELECT ARRAY(SELECT oid::regprocedure::text FROM pg_proc WHERE oid = ANY ($1::oid[]) AND oid >= 16384"
+	"  UNION SELECT oid::regtype::text FROM pg_type WHERE oid = ANY ($1::oid[]) AND oid >= 16384"
+	"  ORDER BY 1) = $2::text[]";
+
 static int vet(struct instar_source *source, const struct instar_table *table, struct generator *generator,
 	struct instar_error *err)
 {
@@ -51,6 +57,20 @@ static int explain_failure(struct instar_source *source, const struct instar_tab
 		table->namespace, table->name, column);
 }
 
+static int check_names(struct instar_source *source, const struct generator *generator, struct instar_error *err)
+{
+	if (instar_same(generator->names, "{}"))
+		return 0;
+	PGresult *result =
+		pg_query(source->control, names_query, PG_PARAMETERS(generator->objects, generator->names), err);
+	int rc = result ? 0 : -1;
+
+	if (result && !pg_flag(result, 0, 0))
+		rc = instar_fail(err, INSTAR_HALT, "a function or type that it uses has been dropped or renamed");
+	PQclear(result);
+	return rc;
+}
+
 static int compute(struct instar_source *source, const struct instar_table *table, const struct generator *generator,
 	struct instar_value *image, struct instar_error *err)
 {
@@ -64,6 +84,8 @@ static int compute(struct instar_source *source, const struct instar_table *tabl
 		if (value->state == INSTAR_PRESENT)
 			inputs[i] = instar_arena_bytes(&source->generated, value->data, value->length);
 	}
+	if (check_names(source, generator, err) < 0)
+		return explain_failure(source, table, generator, err);
 	PGresult *result = PQexecParams(
 		source->control, generator->query, (int)generator->input_count, NULL, inputs, NULL, NULL, 0);
 	int rc = 1;

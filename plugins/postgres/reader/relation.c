@@ -70,6 +70,7 @@ static void add_generator(
 	generator->column = position;
 	generator->query = instar_arena_text(&relation->mapping, instar_json_text(json, "query"));
 	generator->objects = instar_arena_text(&relation->mapping, instar_json_text(json, "objects"));
+	generator->names = instar_arena_text(&relation->mapping, instar_json_text(json, "names"));
 	generator->inputs = INSTAR_NEW(&relation->mapping, size_t, inputs.count);
 	for (size_t i = 0; i < table->column_count; i++) {
 		if (instar_ids_contain(&inputs, table->columns[i].id))

@@ -26,9 +26,11 @@ static const unsigned char publish_script[] = {
 	'\0'
 };
 
+/* Whoever owns the schema acts with the reader's rights. On a hosted server, CREATEROLE marks the administrator. */
 static const char inspect_query[] =
 	"SELECT current_setting('wal_level') = 'logical', pg_is_in_recovery(), r.rolsuper,"
-	"  (SELECT o.rolsuper FROM pg_namespace JOIN pg_roles o ON o.oid = nspowner WHERE nspname = '_instar'),"
+	"  (SELECT o.rolsuper OR (NOT r.rolsuper AND (o.rolcreaterole OR pg_has_role(o.oid, r.oid, 'member')))"
+	"    FROM pg_namespace JOIN pg_roles o ON o.oid = nspowner WHERE nspname = '_instar'),"
 	"  (SELECT count(*) = 3 FROM pg_event_trigger WHERE evtname LIKE '\\_instar\\_%' AND evtenabled = 'A'),"
 	"  (SELECT puballtables FROM pg_publication WHERE pubname = '" PUBLICATION "') "
 	"FROM pg_roles r WHERE r.rolname = current_user";
@@ -51,7 +53,7 @@ int setup_inspect(PGconn *control, struct inspection *found, struct instar_error
 		.is_standby = pg_flag(result, 0, 1),
 		.superuser = pg_flag(result, 0, 2),
 		.installed = !PQgetisnull(result, 0, 3),
-		.installed_by_superuser = pg_flag(result, 0, 3),
+		.has_trusted_owner = pg_flag(result, 0, 3),
 		.has_triggers = pg_flag(result, 0, 4),
 		.published = !PQgetisnull(result, 0, 5),
 		.publishes_all = pg_flag(result, 0, 5),
@@ -70,10 +72,10 @@ int setup_check_primary(const struct inspection *found, struct instar_error *err
 
 int setup_check_owner(const struct inspection *found, struct instar_error *err)
 {
-	if (!found->superuser || !found->installed || found->installed_by_superuser)
+	if (!found->installed || found->has_trusted_owner)
 		return 0;
 	instar_fail(err, INSTAR_RETRY, "schema _instar belongs to a role that is no superuser");
-	instar_detail(err, "Its functions are not to be trusted with a superuser's rights.");
+	instar_detail(err, "Its functions are not to be trusted with this role's rights.");
 	return instar_hint(err, "Connect as that role, or run the script that \"instar check --sql\" prints.");
 }
 
@@ -90,7 +92,7 @@ static int inspect(PGconn *control, struct inspection *found, struct instar_erro
 void setup_put_installation(struct instar_buffer *sql)
 {
 	instar_buffer_printf(sql,
-		"BEGIN;\nSET LOCAL search_path = pg_catalog;\nSELECT pg_advisory_xact_lock(hashtext('_instar'));\n\n%s",
+		"SET search_path = pg_catalog;\nBEGIN;\nSELECT pg_advisory_xact_lock(hashtext('_instar'));\n\n%s",
 		(const char *)install_script);
 }
 

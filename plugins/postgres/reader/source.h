@@ -18,6 +18,7 @@ struct generator {
 	size_t column; /* its position in the table */
 	const char *query;
 	const char *objects; /* the functions and types that the query uses, as an array of OIDs */
+	const char *names;   /* an array of what those that are not built in were called then */
 	size_t *inputs;      /* positions */
 	size_t input_count;
 	bool vetted;
@@ -145,7 +146,7 @@ struct inspection {
 	bool is_standby;
 	bool superuser;
 	bool installed;
-	bool installed_by_superuser;
+	bool has_trusted_owner;
 	bool has_triggers;
 	bool published;
 	bool publishes_all;

@@ -239,6 +239,26 @@ revoke all on schema _instar from public;
 revoke all on all tables in schema _instar from public;
 revoke all on all routines in schema _instar from public;
 
+-- Default privileges may have let others in. They may go on reading, as a backup must. Nobody is ever granted say().
+do $$
+declare
+	other regrole;
+begin
+	for other in select grantee from pg_namespace, aclexplode(nspacl) where nspname = '_instar' and grantee <> nspowner
+		union select grantee from pg_class, aclexplode(relacl)
+		where relnamespace = '_instar'::regnamespace and grantee not in (relowner, 0)
+	loop
+		execute format('revoke create on schema _instar from %s cascade', other);
+		execute format('revoke insert, update, delete, truncate, references, trigger
+			on all tables in schema _instar from %s cascade', other);
+		execute format('revoke usage, update on all sequences in schema _instar from %s cascade', other);
+	end loop;
+	for other in select grantee from pg_proc, aclexplode(proacl) where oid = '_instar.say'::regproc and grantee <> proowner
+	loop
+		execute format('revoke all on all routines in schema _instar from %s cascade', other);
+	end loop;
+end $$;
+
 do $$
 declare
 	event text[];

@@ -65,6 +65,10 @@ create or replace function _instar.describe_generator(a pg_attribute, tree pg_no
 language plpgsql stable as $$
 declare
 	inputs int2[] := array(select distinct m[1]::int2 from regexp_matches(tree::text, ':varattno (\d+)', 'g') m order by 1);
+	objects oid[] := array(select m[1]::oid from regexp_matches(tree::text,
+			':(?:funcid|opfuncid|resulttype|consttype|array_typeid|row_typeid) (\d+)', 'g') m
+		union select atttypid from pg_attribute where attrelid = a.attrelid and attnum = any (inputs || a.attnum)
+		order by 1);
 begin
 	return (
 		select json_build_object('inputs', inputs,
@@ -73,8 +77,10 @@ begin
 				string_agg(format('$%s::%s%s as %I', array_position(inputs, i.attnum),
 					format_type(i.atttypid, i.atttypmod),
 					' collate ' || nullif(i.attcollation, 0)::regcollation::text, i.attname), ', ')),
-			'objects', (array(select m[1]::oid from regexp_matches(tree::text, ':(?:funcid|opfuncid|resulttype) (\d+)', 'g') m)
-				|| array_agg(i.atttypid) || a.atttypid)::text)
+			'objects', objects::text,
+			'names', array(select oid::regprocedure::text from pg_proc where oid = any (objects) and oid >= 16384
+				union select oid::regtype::text from pg_type where oid = any (objects) and oid >= 16384
+				order by 1)::text)
 		from pg_attribute i where i.attrelid = a.attrelid and i.attnum = any (inputs));
 end $$;
 
@@ -110,7 +116,10 @@ begin
 			lateral (select array(select unnest((i.indkey::int2[])[0:i.indnkeyatts - 1])) as keys,
 				am.amname = 'btree' and i.indexprs is null and i.indpred is null and not exists (
 					select from pg_opclass where oid = any (i.indclass::oid[]) and not opcdefault) as plain,
-				pg_get_indexdef(i.indexrelid) as definition, ' ' || rel::regclass::text || ' USING ' as heading) facts
+				-- From behind the index's name, which could itself hold the heading.
+				substr(pg_get_indexdef(i.indexrelid), length(format('CREATE %sINDEX %I ',
+					case when i.indisunique then 'UNIQUE ' end, c.relname))) as definition,
+				' ' || rel::regclass::text || ' USING ' as heading) facts
 		where i.indrelid = rel and i.indisvalid and not i.indisprimary and (plain or not exists (
 			select from pg_depend where classid = 'pg_class'::regclass and objid = i.indexrelid
 				and refclassid not in ('pg_class'::regclass, 'pg_constraint'::regclass))));

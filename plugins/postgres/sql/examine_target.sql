@@ -18,6 +18,11 @@ from pg_namespace where nspname = 'public' and not (has_schema_privilege(oid, 'c
 	and has_schema_privilege(oid, 'usage'))
 
 union all
+select 'warning', 'Every role may create functions and operators in schema public, where instar would come to run them.',
+	format('REVOKE CREATE ON SCHEMA public FROM PUBLIC; GRANT CREATE ON SCHEMA public TO %I;', current_user)
+from pg_namespace where nspname = 'public' and has_schema_privilege('public', oid, 'create')
+
+union all
 select 'warning', format('Role %I may not create schemas, which tables outside public need.', current_user),
 	format('Create them for it, or run GRANT CREATE ON DATABASE %I TO %I;', current_database(), current_user)
 where not has_database_privilege(current_database(), 'create')

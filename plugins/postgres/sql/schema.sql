@@ -4,13 +4,18 @@ do $$
 declare
 	former_identities text[] := '{}';
 begin
-	-- What a lesser role made must not come to run with a superuser's rights. Reading a plain table runs none of it.
+	-- What a lesser role made must not come to run with a superuser's rights. Reading a plain table runs none of it,
+	-- but the planner would evaluate parts of an index, a constraint or a statistics object.
 	if exists (select from pg_namespace where nspname = '_instar' and pg_get_userbyid(nspowner) <> current_user) then
+		alter schema _instar owner to current_user;
 		if to_regclass('_instar.identities') is not null then
 			lock table only _instar.identities;
 		end if;
-		if exists (select from pg_class where oid = to_regclass('_instar.identities') and relkind = 'r'
-			and not exists (select from pg_attribute where attrelid = oid and attgenerated <> '')) then
+		if exists (select from pg_class c where oid = to_regclass('_instar.identities') and relkind = 'r'
+			and relchecks = 0 and not relrowsecurity
+			and not exists (select from pg_attribute where attrelid = c.oid and attgenerated <> '')
+			and not exists (select from pg_index where indrelid = c.oid and coalesce(indexprs, indpred) is not null)
+			and not exists (select from pg_statistic_ext where stxrelid = c.oid)) then
 			former_identities := array(select format('%s', i.*) from only _instar.identities i);
 		end if;
 		drop schema _instar cascade;
@@ -33,7 +38,9 @@ create table if not exists _instar.log (
 	id bigint generated always as identity primary key,
 	kind text not null,
 	relation oid,
-	body text
+	body text,
+	-- No REVOKE reaches the members of pg_write_all_data.
+	constraint only_for_instar check (has_schema_privilege('_instar', 'create'))
 );
 
 -- Updating a table's row here gives the right to describe it, so that descriptions commit in the catalog's order.

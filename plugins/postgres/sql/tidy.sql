@@ -103,13 +103,14 @@ exception when lock_not_available or deadlock_detected then
 	return false;
 end $$;
 
--- Each step commits, so that no lock is held for long. That rules out a search_path of its own.
+-- Each step commits, so that no lock is held for long. That rules out a search_path of its own, so every
+-- type, function and operator is qualified.
 create or replace procedure _instar.tidy() language plpgsql as $$
 declare
 	is_last boolean;
-	locked oid[];
-	pending oid[];
-	rel oid;
+	locked pg_catalog.oid[];
+	pending pg_catalog.oid[];
+	rel pg_catalog.oid;
 begin
 	if not pg_catalog.pg_try_advisory_lock(pg_catalog.hashtext('_instar.tidy')) then
 		raise 'another pipeline on this database is being set up or removed'
@@ -129,7 +130,7 @@ begin
 			end if;
 			commit;
 		end loop;
-		continue when pg_catalog.cardinality(locked) > 0;
+		continue when pg_catalog.cardinality(locked) operator(pg_catalog.>) 0;
 		if is_last then
 			continue when not _instar.drop_schema();
 			commit;
@@ -139,6 +140,7 @@ begin
 	end loop;
 	perform pg_catalog.pg_advisory_unlock(pg_catalog.hashtext('_instar.tidy'));
 	raise 'open transactions hold locks on %',
-		coalesce(nullif(pg_catalog.array_to_string(locked::regclass[], ', '), ''), 'schema _instar')
+		case when pg_catalog.cardinality(locked) operator(pg_catalog.>) 0
+			then pg_catalog.array_to_string(locked::pg_catalog.regclass[], ', ') else 'schema _instar' end
 		using errcode = 'lock_not_available', hint = 'Try again when they have ended: what is done stays done.';
 end $$;
