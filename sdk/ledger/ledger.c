@@ -12,6 +12,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+	STATE_FORMAT = 1
+};
+
 struct instar_target {
 	struct instar_arena arena;
 	const char *path;
@@ -62,10 +66,15 @@ static int read_state(struct instar_target *ledger, struct instar_error *err)
 	if (!has_state && !is_absent())
 		return instar_fail_errno(err, "cannot read %s", ledger->state_path);
 	json_t *state = has_state ? json_load_file(ledger->state_path, 0, NULL) : NULL;
+	bool is_newer = instar_json_int(state, "format") > STATE_FORMAT;
 	bool is_ours = instar_same(instar_json_text(state, "owner"), ledger->owner);
 	ledger->length = instar_json_int(state, "length");
 	json_object_update(ledger->notes, json_object_get(state, "notes"));
 	json_decref(state);
+	if (is_newer) {
+		instar_fail(err, INSTAR_HALT, "%s was written by a newer version of the plugin", ledger->state_path);
+		return instar_hint(err, "Run the newer release again.");
+	}
 
 	off_t size = ledger->file && fstat(fileno(ledger->file), &status) == 0 ? status.st_size : 0;
 	if (has_state ? !is_ours : size > 0)
@@ -167,8 +176,8 @@ int instar_ledger_flush(struct instar_target *ledger, struct instar_error *err)
 		return instar_fail_errno(err, "cannot write to %s", ledger->path);
 	ledger->length = ftello(ledger->file);
 
-	json_t *state = json_pack(
-		"{ss sI sO}", "owner", ledger->owner, "length", (json_int_t)ledger->length, "notes", ledger->notes);
+	json_t *state = json_pack("{si ss sI sO}", "format", STATE_FORMAT, "owner", ledger->owner, "length",
+		(json_int_t)ledger->length, "notes", ledger->notes);
 	int rc = write_durably(ledger->draft_path, O_WRONLY | O_CREAT | O_TRUNC, state, err);
 	json_decref(state);
 	if (rc < 0)
