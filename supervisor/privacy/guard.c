@@ -6,6 +6,8 @@
 #include "privacy/aliases.h"
 #include "privacy/audit.h"
 
+#include <string.h>
+
 #define READER_WAIT (50 * MILLISECOND)
 
 struct judgement {
@@ -45,6 +47,12 @@ bool guard_has_rules(const struct worker *worker)
 	for (size_t i = 0; i < pipeline->target_count; i++)
 		has |= concerns(worker, &pipeline->targets[i]) && audit_rules_are_private(&pipeline->targets[i].rules);
 	return has;
+}
+
+void guard_screen_error(const struct worker *worker, struct instar_error *err)
+{
+	if (guard_has_rules(worker) && strncmp(err->detail, INSTAR_QUOTED_SQL, strlen(INSTAR_QUOTED_SQL)) == 0)
+		instar_detail(err, "The source's SQL is withheld: it may hold private values.");
 }
 
 int guard_open_history(const struct worker *worker, struct history *history, struct instar_error *err)

@@ -18,6 +18,8 @@ const struct target_config *guard_configure(
 	struct worker *worker, const struct catalog *catalog, uint64_t change_id, struct instar_error *err);
 
 bool guard_has_rules(const struct worker *worker); /* that concern it; the reader is concerned with all */
+/* Takes the source's SQL out of an error, if there are such rules. */
+void guard_screen_error(const struct worker *worker, struct instar_error *err);
 /* To read. Returns 1, or 0 if there is none. */
 int guard_open_history(const struct worker *worker, struct history *history, struct instar_error *err);
 

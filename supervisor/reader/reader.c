@@ -339,6 +339,7 @@ int reader_run(struct worker *worker)
 
 		instar_json_set_id(facts, "end", reader.out.end);
 		instar_json_set_id(facts, "change", reader.out.end_change_id);
+		guard_screen_error(worker, &err);
 		worker_report_end(worker, err.kind == INSTAR_RETRY ? ENDING_RETRY : ENDING_HALT, &err, facts);
 	}
 	if (reader.source)

@@ -4,6 +4,7 @@
 #include <instar/privacy.h>
 
 #include <inttypes.h>
+#include <string.h>
 
 static const struct instar_binding *holder_of(struct writer *writer, const struct instar_target_table *table)
 {
@@ -136,12 +137,31 @@ static int spare_source(struct writer *writer, const struct table_job *job, stru
 		err, "Give it a \"table\" in another namespace in \"map\", or correct the target's settings.");
 }
 
+static bool is_ours(const char *name)
+{
+	return name && strncasecmp(name, "_instar", strlen("_instar")) == 0;
+}
+
+/* Its rows would be taken for the writer's notes, or for the server's accounts and code. */
+static int spare_reserved(const struct writer *writer, const struct table_job *job, struct instar_error *err)
+{
+	const struct instar_writer *plugin = writer->plugin;
+	const char *namespace = job->draft->table.namespace;
+	const char *name = job->draft->table.name;
+	bool is_servers = namespace && plugin->reserves && plugin->reserves(namespace);
+
+	if (plugin->abilities->is_log || !(is_servers || is_ours(namespace) || is_ours(name)))
+		return 0;
+	instar_fail(err, INSTAR_HALT, "the name \"%s\" is reserved on the target", is_ours(name) ? name : namespace);
+	return instar_hint(err, "Give it another \"table\" in \"map\", or exclude it.");
+}
+
 int claim_name(struct writer *writer, struct table_jobs *jobs, const struct table_job *job, struct instar_error *err)
 {
 	const struct instar_binding *holder = holder_of(writer, &job->draft->table);
 	struct instar_planner planner = tables_planner(writer, job->time);
 
-	if (spare_source(writer, job, err) < 0)
+	if (spare_reserved(writer, job, err) < 0 || spare_source(writer, job, err) < 0)
 		return -1;
 	if (!holder)
 		return 0;

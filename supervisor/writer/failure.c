@@ -3,6 +3,10 @@
 
 #include <instar/fault.h>
 
+#include "privacy/statement.h"
+
+#include <instar/privacy.h>
+
 #include <string.h>
 
 enum {
@@ -92,9 +96,37 @@ static void add_way_out(struct writer *writer, enum ending ending, const char *t
 	instar_buffer_free(&hint);
 }
 
-static void add_statement(const json_t *change, struct instar_error *err)
+static void cut_at(char *text, const char *opening)
 {
-	const char *statement = instar_json_text(change, "statement");
+	char *start = strstr(text, opening);
+
+	if (start)
+		*start = '\0';
+}
+
+/* A table that instar may not alter keeps the plain values that it had, and a server quotes the rows that it refuses.
+ */
+static void withhold_old_values(struct writer *writer, struct instar_error *err)
+{
+	const struct bound_table *bound = instar_map_get(&writer->tables, err->table_id);
+	const struct instar_table *source = catalog_table(&writer->catalog, err->table_id);
+	struct instar_planner planner = tables_planner(writer, 0);
+
+	if (!bound || !source)
+		return;
+	struct instar_target_table shape = bound->binding->table;
+	if (!instar_plan_conceal(&planner, source, &shape))
+		return;
+	cut_at(err->message, " '");
+	if (strchr(err->detail, '('))
+		instar_detail(err, "The details are withheld: the table may still hold private values.");
+}
+
+static void add_statement(const struct writer *writer, const json_t *change, struct instar_error *err)
+{
+	const char *statement =
+		statement_screened(instar_json_text(change, "statement"), &writer->worker->pipeline->source.omit,
+			&writer->config->rules, &writer->catalog, json_object_get(change, "tables"));
 	const char *position = instar_json_text(change, "position");
 
 	if (statement)
@@ -139,10 +171,11 @@ void failure_report(struct writer *writer, struct instar_error *err)
 	const char *table = table_name(writer, change, err->table_id);
 	json_t *facts = progress_facts(writer);
 
+	withhold_old_values(writer, err);
 	if (table)
 		instar_context(err, "table %s", table);
 	if (change && writer->failed_verdict != VERDICT_NONE && ending != ENDING_RETRY)
-		add_statement(change, err);
+		add_statement(writer, change, err);
 	if (table && ending != ENDING_RETRY)
 		add_way_out(writer, ending, shell_word(&writer->scratch, table), err);
 	instar_json_set_flag(facts, "lost_place", writer->has_lost_place);

@@ -108,15 +108,17 @@ static int find_selected_sequences(struct reading *reading, struct instar_error 
 	return 0;
 }
 
-/* No value from next_not_cached_value on has been handed out. */
+/* No value from next_not_cached_value on has been handed out. The answer becomes SQL on the target, and a default may
+ * name a table of text that has taken a sequence's place; so it is made of numbers only. */
 static int read_sequence(struct reading *reading, struct table_name name, struct instar_error *err)
 {
 	struct instar_arena *arena = &reading->arena;
 	struct server_rows rows;
 	const char *sql = instar_arena_printf(arena,
-		"SELECT CONCAT_WS(' ', 'INCREMENT BY', increment, 'MINVALUE', minimum_value, 'MAXVALUE', maximum_value,"
-		" 'START WITH', start_value, 'CACHE', cache_size, IF(cycle_option, 'CYCLE', 'NOCYCLE')),"
-		" CONCAT_WS(', ', next_not_cached_value, 0, cycle_count) FROM %s",
+		"SELECT CONCAT_WS(' ', 'INCREMENT BY', increment DIV 1, 'MINVALUE', CAST(minimum_value AS DECIMAL(20)),"
+		" 'MAXVALUE', CAST(maximum_value AS DECIMAL(20)), 'START WITH', CAST(start_value AS DECIMAL(20)),"
+		" 'CACHE', cache_size DIV 1, IF(cycle_option, 'CYCLE', 'NOCYCLE')),"
+		" CONCAT_WS(', ', CAST(next_not_cached_value AS DECIMAL(20)), 0, cycle_count DIV 1) FROM %s",
 		server_name(arena, name.database, name.name));
 
 	if (server_query(&reading->server, sql, arena, &rows, err) < 0)

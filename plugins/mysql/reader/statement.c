@@ -82,15 +82,14 @@ static int check_understood(const struct instar_source *source, const struct sta
 
 		if (!name.name || !source_selects(source, name))
 			continue;
-		instar_fail(err, INSTAR_HALT, "a statement on table %s.%s is not understood: %s", name.database,
-			name.name, outcome->problem);
-		instar_detail(err, "The statement: %s", text);
+		instar_fail(err, INSTAR_HALT, "a statement on table %s.%s is not understood", name.database, name.name);
+		instar_detail(err, INSTAR_QUOTED_SQL "%s, in [%s]", outcome->problem, text);
 		return instar_hint(err, "To go on without the table, exclude it and resume.");
 	}
 	if (outcome->name_count || !may_reach_tables(source, context, outcome))
 		return 0;
-	instar_fail(err, INSTAR_HALT, "a statement is not understood: %s", outcome->problem);
-	return instar_detail(err, "The statement: %s", text);
+	instar_fail(err, INSTAR_HALT, "a statement is not understood");
+	return instar_detail(err, INSTAR_QUOTED_SQL "%s, in [%s]", outcome->problem, text);
 }
 
 static int take_ddl(

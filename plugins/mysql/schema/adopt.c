@@ -107,9 +107,9 @@ int schema_adopt(struct schema *schema, struct table_name name, const char *defi
 		forget(&edit, name);
 	if (edit.problem) {
 		edit_discard(&edit);
-		instar_fail(err, INSTAR_HALT, "cannot understand the definition of %s%s%s: %s", name.database,
-			name.name ? "." : "", name.name ? name.name : "", edit.problem);
-		return instar_detail(err, "%s", definition);
+		instar_fail(err, INSTAR_HALT, "cannot understand the definition of %s%s%s", name.database,
+			name.name ? "." : "", name.name ? name.name : "");
+		return instar_detail(err, INSTAR_QUOTED_SQL "%s, in [%s]", edit.problem, definition);
 	}
 	if (definition)
 		schema_follow(schema, name.database);

@@ -202,6 +202,11 @@ static void render(const struct instar_plan *plan, struct instar_buffer *text)
 	instar_sql_render(&dialect, plan, text);
 }
 
+static bool reserves(const char *namespace)
+{
+	return strncmp(namespace, "pg_", strlen("pg_")) == 0 || instar_same(namespace, "information_schema");
+}
+
 static const struct instar_abilities abilities = {
 	.engine = POSTGRES_ENGINE,
 	.atomicity = INSTAR_ATOMIC_ALL,
@@ -231,5 +236,6 @@ const struct instar_writer postgres_writer = {
 	.shares_source = examine_is_source,
 	.examine = examine_target,
 	.raise_counters = sequences_raise,
+	.reserves = reserves,
 	INSTAR_SQL_CALLBACKS,
 };

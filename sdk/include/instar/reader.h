@@ -8,6 +8,9 @@
 #include <instar/cascade.h>
 #include <instar/plugin.h>
 
+/* Starts an error's detail that quotes the source's SQL. The host withholds it where there are privacy rules. */
+#define INSTAR_QUOTED_SQL "The source's SQL: "
+
 struct instar_source;    /* the connector's own */
 struct instar_copier;    /* the connector's own: one connection for chunks */
 struct instar_stream;    /* the host's own */

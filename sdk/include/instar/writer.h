@@ -168,6 +168,8 @@ struct instar_writer {
 		struct instar_found *found, struct instar_error *err);
 	/* Without it, `verify` passes the target over, and a copy writes every row. */
 	const struct instar_comparer *comparer;
+	/* Whether the namespace is the server's own, where no table from a source may land. Pure. */
+	bool (*reserves)(const char *namespace);
 };
 
 #endif
