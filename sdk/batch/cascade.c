@@ -6,10 +6,14 @@
 
 #include <string.h>
 
+enum {
+	SMALLEST_STEP = 9 * sizeof(uint32_t)
+};
+
 struct input {
 	const char *next;
 	size_t left;
-	bool is_short;
+	bool is_broken;
 };
 
 static void put_word(struct instar_buffer *body, size_t number)
@@ -67,8 +71,8 @@ static uint32_t take_word(struct input *in)
 {
 	uint32_t word = 0;
 
-	in->is_short |= in->left < sizeof(word);
-	if (in->is_short)
+	in->is_broken |= in->left < sizeof(word);
+	if (in->is_broken)
 		return 0;
 	memcpy(&word, in->next, sizeof(word));
 	in->next += sizeof(word);
@@ -76,18 +80,26 @@ static uint32_t take_word(struct input *in)
 	return word;
 }
 
-/* Of things that take at least a byte each. */
-static uint32_t take_count(struct input *in)
+static uint32_t take_at_most(struct input *in, size_t most)
+{
+	uint32_t word = take_word(in);
+
+	in->is_broken |= word > most;
+	return in->is_broken ? 0 : word;
+}
+
+/* Of things that take at least `size` bytes each. */
+static uint32_t take_count(struct input *in, size_t size)
 {
 	uint32_t count = take_word(in);
 
-	in->is_short |= count > in->left;
-	return in->is_short ? 0 : count;
+	in->is_broken |= count > in->left / size;
+	return in->is_broken ? 0 : count;
 }
 
 static struct instar_ids take_ids(struct input *in, struct instar_arena *arena)
 {
-	struct instar_ids ids = { .count = take_count(in) };
+	struct instar_ids ids = { .count = take_count(in, sizeof(uint32_t)) };
 
 	ids.items = INSTAR_NEW(arena, uint32_t, ids.count);
 	for (size_t i = 0; i < ids.count; i++)
@@ -100,8 +112,8 @@ static struct instar_value *take_values(struct input *in, struct instar_arena *a
 	struct instar_value *values = INSTAR_NEW(arena, struct instar_value, count);
 
 	for (size_t i = 0; i < count; i++) {
-		values[i].state = (enum instar_value_state)take_word(in);
-		values[i].length = take_count(in);
+		values[i].state = (enum instar_value_state)take_at_most(in, INSTAR_UNCHANGED);
+		values[i].length = values[i].state == INSTAR_PRESENT ? take_count(in, 1) : take_at_most(in, 0);
 		values[i].data = instar_arena_bytes(arena, in->next, values[i].length);
 		in->next += values[i].length;
 		in->left -= values[i].length;
@@ -113,8 +125,8 @@ static void take_step(struct input *in, struct instar_arena *arena, struct insta
 {
 	step->table_id = take_word(in);
 	step->table_id |= (uint64_t)take_word(in) << 32;
-	step->op = (enum instar_op)take_word(in);
-	step->match = (enum instar_match)take_word(in);
+	step->op = (enum instar_op)take_at_most(in, INSTAR_DELETE);
+	step->match = (enum instar_match)take_at_most(in, INSTAR_MATCH_UNKNOWN);
 	step->columns = take_ids(in, arena);
 	step->referenced = take_ids(in, arena);
 	step->sets = take_ids(in, arena);
@@ -139,7 +151,7 @@ bool instar_event_cascade(const struct instar_event *event, struct instar_arena 
 {
 	struct input in = { .next = event->values, .left = event->values_length };
 
-	cascade->step_count = take_count(&in);
+	cascade->step_count = take_count(&in, SMALLEST_STEP);
 	cascade->steps = INSTAR_NEW(arena, struct instar_cascade_step, cascade->step_count);
 	for (size_t i = 0; i < cascade->step_count; i++)
 		take_step(&in, arena, &cascade->steps[i]);
@@ -151,5 +163,5 @@ bool instar_event_cascade(const struct instar_event *event, struct instar_arena 
 		return false;
 	cascade->before = take_values(&in, arena, cascade->steps[0].columns.count);
 	cascade->after = take_values(&in, arena, cascade->steps[0].columns.count);
-	return !in.is_short && !in.left;
+	return !in.is_broken && !in.left;
 }
