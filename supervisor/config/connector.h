@@ -17,6 +17,7 @@ struct config_connectors {
 	struct instar_names plugins;
 	const struct manifest **manifests; /* by the index in `plugins`; NULL until it is needed */
 	struct written_path *written_paths;
+	size_t target_count; /* so far, of all pipelines */
 };
 
 /* `plugin_dir` is the setting's value, or NULL; `root` is where it is written. */

@@ -154,6 +154,9 @@ static int merge(struct builder *builder, const struct config_entry *request, js
 
 			if (json_object_get(lines, key->text))
 				continue;
+			/* A mapping is copied each time that it is merged, also with no alias. */
+			if (charge(builder, NODE_CHARGE) < 0)
+				return -1;
 			instar_json_set_int(lines, key->text, (int64_t)key->line);
 			add_entry(entries, source->entries[j]);
 		}
@@ -314,13 +317,27 @@ static int read_stream(struct builder *builder, const struct config_node **root)
 	return 0;
 }
 
+/* To libyaml, a line also starts after NEL and Unicode's two separators, and may start with a byte order mark. */
+static bool starts_line(const char *text, size_t at)
+{
+	static const char *const breaks[] = { "\n", "\xc2\x85", "\xe2\x80\xa8", "\xe2\x80\xa9", "\xef\xbb\xbf" };
+
+	for (size_t i = 0; i < INSTAR_COUNT(breaks); i++) {
+		size_t length = strlen(breaks[i]);
+
+		if (at >= length && memcmp(text + at - length, breaks[i], length) == 0)
+			return true;
+	}
+	return at == 0;
+}
+
 /* They serve only tags, and libyaml takes quadratic time over them before it gives an event. */
 static int refuse_tag_directives(struct builder *builder)
 {
 	const char *text = instar_buffer_text(&builder->text);
 
 	for (size_t at = 0; text[at]; at++) {
-		if ((at == 0 || text[at - 1] == '\n') && strncmp(text + at, "%TAG", 4) == 0)
+		if (strncmp(text + at, "%TAG", 4) == 0 && starts_line(text, at))
 			return config_fail(builder->file, config_line_at(&builder->text, at), "%%TAG is not supported");
 	}
 	return 0;

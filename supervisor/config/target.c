@@ -8,6 +8,10 @@
 #define TARGET(field) .offset = offsetof(struct target_config, field)
 #define RULE(field) .offset = offsetof(struct instar_table_rule, field)
 
+enum {
+	MOST_TARGETS = 4096 /* each is a process, and its paths are compared with every other's */
+};
+
 static const char *const ddl_policies[] = { "process", "ignore", "halt", NULL };
 static const char *const destroy_policies[] = { "apply", "keep", "halt", NULL };
 static const char *const halt_scopes[] = { "pipeline", "target", "table", NULL };
@@ -156,6 +160,8 @@ int config_read_target(struct config_file *file, struct config_connectors *conne
 	struct config_section section = config_section_at(entry, title, target_settings);
 	const struct manifest *manifest = config_connector_choose(file, connectors, &section, CONNECTOR_WRITER);
 
+	if (++connectors->target_count > MOST_TARGETS)
+		return config_fail(file, section.line, "the file has more targets than the limit of %d", MOST_TARGETS);
 	if (!manifest || config_section_read(file, &section, target) < 0 ||
 		config_connector_read(file, &section, manifest, &target->connector) < 0)
 		return -1;
