@@ -3,6 +3,7 @@
 
 enum {
 	FIRST_MARIADB_WITH_VECTORS = 110700, /* before it, a column may be called "vector" */
+	MOST_KEY_PARTS = 128,
 };
 
 /* ( {column [( length )] | ( expression )} [ASC | DESC] [, ...] [, period WITHOUT OVERLAPS] ) */
@@ -24,6 +25,7 @@ static void parse_key_parts(struct parser *p, struct index_definition *index)
 		take(p, "ASC|DESC");
 		part.is_period = take(p, "WITHOUT OVERLAPS");
 		APPEND(p->arena, index->parts, index->part_count) = part;
+		parser_limit(p, index->part_count, MOST_KEY_PARTS, "parts of a key");
 	} while (take(p, ","));
 	expect(p, ")");
 }

@@ -6,6 +6,9 @@
 
 enum {
 	FLOAT_PRECISION = 24, /* bits; a FLOAT that asks for more is a DOUBLE */
+	LARGEST_FIXED_SIZE = 1024,
+	MOST_ENUM_LABELS = 65535,
+	MOST_SET_LABELS = 64,
 };
 
 struct type_name {
@@ -141,12 +144,19 @@ static const char *parse_label(struct parser *p)
 	return "";
 }
 
+/* A value of any other type is filled up to its size. */
+static bool is_variable(const struct column_type *type)
+{
+	return column_type_is_large(type) || type->code == TYPE_VARCHAR || type->code == TYPE_VARBINARY ||
+		type->code == TYPE_VECTOR;
+}
+
 /* length [, decimals] */
 static void parse_size(struct parser *p, struct column_type *type)
 {
 	uint32_t size = parse_count(p);
 
-	if (take(p, ",")) {
+	if (type->code >= TYPE_DECIMAL && type->code <= TYPE_DOUBLE && take(p, ",")) {
 		type->length = size ? size : type->length;
 		type->decimals = parse_count(p);
 	} else if (type->code == TYPE_TIME || type->code == TYPE_DATETIME || type->code == TYPE_TIMESTAMP) {
@@ -156,6 +166,8 @@ static void parse_size(struct parser *p, struct column_type *type)
 	} else if (size || (type->code != TYPE_DECIMAL && type->code != TYPE_BIT)) {
 		type->length = size;
 	}
+	parser_limit(p, is_variable(type) ? 0 : type->length, LARGEST_FIXED_SIZE, "characters or digits in a type");
+	parser_limit(p, type->decimals, LARGEST_FIXED_SIZE, "characters or digits in a type");
 }
 
 /* SIGNED | UNSIGNED | ZEROFILL | BINARY | ASCII | UNICODE | BYTE | CHARACTER SET name | COLLATE name
@@ -198,6 +210,8 @@ void parse_data_type(struct parser *p, struct column_definition *column)
 		do
 			APPEND(p->arena, type->labels.items, type->labels.count) = parse_label(p);
 		while (take(p, ","));
+		parser_limit(
+			p, type->labels.count, type->code == TYPE_SET ? MOST_SET_LABELS : MOST_ENUM_LABELS, "labels");
 		expect(p, ")");
 	} else if (take(p, "(")) {
 		parse_size(p, type);

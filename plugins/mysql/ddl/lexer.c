@@ -182,6 +182,10 @@ void lexer_advance(struct lexer *lexer)
 {
 	const char *at = past_blanks(lexer, lexer->token.end);
 
+	lexer->is_cut_short |= at != lexer->end && !lexer->tokens_left;
+	lexer->tokens_left -= lexer->tokens_left > 0;
+	if (lexer->is_cut_short)
+		at = lexer->end;
 	if (!at)
 		lexer->token = (struct lexeme){ TOKEN_UNCLOSED, lexer->token.end, lexer->end };
 	else if (at == lexer->end)
@@ -192,7 +196,12 @@ void lexer_advance(struct lexer *lexer)
 
 struct lexer lexer_start(const struct language *language, const char *text, size_t length)
 {
-	struct lexer lexer = { .language = *language, .end = text + length, .token = { TOKEN_END, text, text } };
+	struct lexer lexer = {
+		.language = *language,
+		.end = text + length,
+		.token = { TOKEN_END, text, text },
+		.tokens_left = SIZE_MAX,
+	};
 
 	lexer_advance(&lexer);
 	return lexer;

@@ -48,6 +48,8 @@ struct lexer {
 	const char *end;
 	struct lexeme token;
 	bool in_versioned_comment;
+	size_t tokens_left; /* after those, the text seems to end */
+	bool is_cut_short;  /* by that */
 };
 
 struct lexer lexer_start(const struct language *language, const char *text, size_t length); /* at the first token */

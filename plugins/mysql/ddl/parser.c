@@ -6,6 +6,7 @@
 
 enum {
 	QUOTED_BYTES = 40, /* of the text at which a parse failed */
+	MOST_CLAUSES = 10000,
 };
 
 void *array_with_room(struct instar_arena *arena, void *items, size_t count, size_t size)
@@ -44,6 +45,15 @@ void parser_fail(struct parser *p, const char *expected)
 	skip_rest(p);
 }
 
+void parser_limit(struct parser *p, size_t count, size_t limit, const char *what)
+{
+	if (count <= limit)
+		return;
+	if (!p->syntax->problem)
+		p->syntax->problem = instar_arena_printf(p->arena, "it has more %s than the limit of %zu", what, limit);
+	skip_rest(p);
+}
+
 bool has_mariadb_mode(const struct parser *p, uint64_t mode)
 {
 	return p->lexer.language.mariadb && (p->lexer.language.sql_mode & mode);
@@ -53,6 +63,7 @@ struct clause *add_clause(struct parser *p, enum clause_kind kind)
 {
 	struct clause *clause = INSTAR_NEW(p->arena, struct clause, 1);
 
+	parser_limit(p, ++p->clause_count, MOST_CLAUSES, "clauses");
 	clause->kind = kind;
 	if (p->last_clause)
 		p->last_clause->next = clause;

@@ -12,12 +12,15 @@ struct parser {
 	struct lexer lexer;
 	struct syntax *syntax;
 	struct clause *last_clause;
+	size_t clause_count;
 };
 
 /* parser.c */
 struct parser parser_start(
 	struct instar_arena *arena, const struct language *language, const char *text, size_t length);
 void parser_fail(struct parser *p, const char *expected);
+/* Fails if there are more of something than any server takes. */
+void parser_limit(struct parser *p, size_t count, size_t limit, const char *what);
 bool has_mariadb_mode(const struct parser *p, uint64_t mode);
 struct clause *add_clause(struct parser *p, enum clause_kind kind);
 

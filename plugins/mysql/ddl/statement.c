@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+	MOST_TOKENS = 1000000 /* of those that are read: not of a query, a routine or the rows of an INSERT */
+};
+
 static void parse_subject(struct parser *p)
 {
 	APPEND(p->arena, p->syntax->names, p->syntax->name_count) = parse_table_name(p);
@@ -196,6 +200,8 @@ struct syntax *syntax_parse(
 	struct parser parser = parser_start(arena, language, text, length);
 	struct parser *p = &parser;
 	struct syntax *syntax = p->syntax;
+
+	p->lexer.tokens_left = MOST_TOKENS - 1;
 	bool sets_mode = parse_statement_settings(p);
 	const char *start = p->lexer.token.start;
 
@@ -216,8 +222,13 @@ struct syntax *syntax_parse(
 			take(p, "ANALYZE");
 		take_row_change(p);
 	}
+	/* The part that was not read may change the rows of any table. */
+	if (p->lexer.is_cut_short && (syntax->verb == VERB_OTHER || syntax->verb == VERB_CHANGE_ROWS))
+		*syntax = (struct syntax){ .verb = VERB_CHANGE_ROWS };
 	if (syntax->verb == VERB_OTHER || syntax->verb == VERB_CHANGE_ROWS)
 		return syntax;
+	if (p->lexer.is_cut_short)
+		syntax->problem = instar_arena_printf(arena, "it has more tokens than the limit of %d", MOST_TOKENS);
 	if (!sees_end(p))
 		parser_fail(p, "the end of the statement");
 	/* The server read the text under the session's mode, and logs the statement's. */

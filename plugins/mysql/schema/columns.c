@@ -9,6 +9,7 @@
 enum {
 	PERIOD_COLUMNS = 2,
 	PERIOD_DECIMALS = 6,
+	MOST_COLUMNS = 5000,
 };
 
 static struct slot *slot_named(const struct alteration *alteration, const char *name)
@@ -219,6 +220,10 @@ static void finish(struct alteration *alteration)
 void alter_columns(struct alteration *alteration)
 {
 	arrange(alteration);
+	if (alteration->slot_count > MOST_COLUMNS) {
+		edit_fail(alteration->edit, "the table has more columns than the limit of %d", MOST_COLUMNS);
+		return;
+	}
 	for (size_t i = 0; i < alteration->slot_count; i++)
 		define_column(alteration, &alteration->slots[i]);
 	for (const struct clause *clause = alteration->syntax->clauses; clause; clause = clause->next) {

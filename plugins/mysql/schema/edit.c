@@ -49,13 +49,17 @@ const struct schema_table *edit_find(const struct edit *edit, struct table_name 
 	return stored && !instar_map_get(&edit->drafts, stored->table->id) ? stored->table : NULL;
 }
 
-const struct schema_table **edit_tables(const struct edit *edit)
+const struct schema_table **edit_tables(struct edit *edit)
 {
 	const struct stored_tables *stored = &edit->schema->tables;
-	const struct schema_table **tables =
-		INSTAR_NEW(edit->arena, const struct schema_table *, stored->count + edit->drafts.count + 1);
 	size_t count = 0;
 
+	/* A statement may rename thousands of tables, and asks for each. */
+	if (edit->listed_room <= stored->count + edit->drafts.count) {
+		edit->listed_room = 2 * (stored->count + edit->drafts.count) + 1;
+		edit->listed = INSTAR_NEW(edit->arena, const struct schema_table *, edit->listed_room);
+	}
+	const struct schema_table **tables = edit->listed;
 	for (size_t i = 0; i < stored->count; i++) {
 		if (!instar_map_get(&edit->drafts, stored->items[i].table->id))
 			tables[count++] = stored->items[i].table;
@@ -66,6 +70,7 @@ const struct schema_table **edit_tables(const struct edit *edit)
 		if (draft->table && draft->table->name)
 			tables[count++] = draft->table;
 	}
+	tables[count] = NULL;
 	return tables;
 }
 

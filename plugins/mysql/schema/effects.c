@@ -28,12 +28,12 @@ static bool keeps_labels(const struct column_type *from, const struct column_typ
 	size_t next = 0;
 
 	for (size_t i = 0; i < from->labels.count; i++) {
-		/* A SET is spelled in the order of its labels. */
-		if (from->code == TYPE_ENUM)
-			next = 0;
-		while (next < to->labels.count && !instar_same(to->labels.items[next], from->labels.items[i]))
-			next++;
-		if (next == to->labels.count)
+		/* A SET is spelled in the order of its labels. An ENUM's mostly keep theirs, and may be thousands. */
+		size_t tries = to->labels.count - (from->code == TYPE_SET ? next : 0);
+
+		for (; tries && !instar_same(to->labels.items[next], from->labels.items[i]); tries--)
+			next = (next + 1) % to->labels.count;
+		if (!tries)
 			return false;
 	}
 	return charset_keeps(from, to);

@@ -10,6 +10,10 @@ enum {
 	LONGEST_OTHER_PART = 1000,
 };
 
+enum {
+	MOST_INDEXES = 256
+};
+
 static bool is_unique(const struct index_definition *index)
 {
 	return index->kind == INDEX_PRIMARY || index->kind == INDEX_UNIQUE;
@@ -191,7 +195,10 @@ static void add_index(struct alteration *alteration, struct index_definition ind
 		if (serves(alteration, other, &index))
 			return;
 	}
-	table->indexes[table->index_count++] = index;
+	if (table->index_count < MOST_INDEXES)
+		table->indexes[table->index_count++] = index;
+	else
+		edit_fail(alteration->edit, "the table has more indexes than the limit of %d", MOST_INDEXES);
 }
 
 static const char *generated_name(const struct alteration *alteration, const struct index_definition *index)
@@ -243,7 +250,7 @@ void alter_indexes(struct alteration *alteration)
 			add_index(alteration, carry_over(alteration, &old->indexes[i]));
 	}
 	for (const struct clause *clause = alteration->syntax->clauses; clause; clause = clause->next) {
-		if (adds_index(alteration, clause))
+		if (adds_index(alteration, clause) && !alteration->edit->problem)
 			add_index(alteration, expand(alteration, &clause->index));
 	}
 	for (struct index_definition *index = table->indexes; index < table->indexes + table->index_count; index++) {

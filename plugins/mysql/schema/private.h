@@ -40,6 +40,8 @@ struct edit {
 	struct instar_arena *arena;
 	bool adopting; /* the statement is SHOW CREATE's */
 	struct instar_map drafts;
+	const struct schema_table **listed; /* by edit_tables() */
+	size_t listed_room;
 	uint64_t next_id;
 	const char *problem;
 };
@@ -98,7 +100,7 @@ void edit_fail(struct edit *edit, const char *format, ...) INSTAR_PRINTF(2);
 bool edit_is_mariadb(const struct edit *edit);
 struct table_name edit_name(const struct edit *edit, struct table_name written);
 const struct schema_table *edit_find(const struct edit *edit, struct table_name name);
-const struct schema_table **edit_tables(const struct edit *edit); /* all that there are now, and NULL */
+const struct schema_table **edit_tables(struct edit *edit); /* all there are now, and NULL; until the next call */
 struct draft *edit_open(struct edit *edit, const struct schema_table *table);
 struct draft *edit_create(struct edit *edit, struct table_name name);
 struct schema_table *edit_copy(const struct edit *edit, const struct schema_table *table);
