@@ -117,6 +117,13 @@ static uint64_t take_varying(struct wire *wire)
 	return (wire_number(wire, more) << 8 | first) >> (more + 1);
 }
 
+/* It goes into the restart token as it is. */
+static bool is_tag(const char *text)
+{
+	return !isdigit((unsigned char)text[0]) &&
+		!text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")];
+}
+
 static void read_tagged_gtid(struct wire *wire, struct opening *opening)
 {
 	/* The format's version, the size, and the last field that matters. */
@@ -138,6 +145,7 @@ static void read_tagged_gtid(struct wire *wire, struct opening *opening)
 			struct span tag = wire_bytes(wire, value < GTID_TAG_SIZE ? value : UINT64_MAX);
 
 			memcpy(opening->gtid.origin.tag, tag.at, span_length(tag));
+			wire->broken |= !is_tag(opening->gtid.origin.tag);
 		}
 	}
 }

@@ -32,7 +32,8 @@ bool inflate_tail(struct span *tail, struct instar_buffer *room)
 	uint64_t mark = wire_number(&wire, 1);
 	uLongf length = span_big_endian(wire_bytes(&wire, mark & LENGTH_BYTES_MASK));
 
-	if (wire.broken || (mark & ~(uint64_t)LENGTH_BYTES_MASK) != ZLIB_MARK || length > LARGEST_EVENT)
+	if (wire.broken || (mark & ~(uint64_t)LENGTH_BYTES_MASK) != ZLIB_MARK ||
+		!span_may_inflate_to(wire.rest, length))
 		return false;
 	instar_buffer_clear(room);
 	char *plain = instar_buffer_reserve(room, length + 1);
@@ -77,7 +78,7 @@ static int inflate_more(struct payload *payload)
 
 	if (!payload->stream)
 		return 0;
-	if (kept)
+	if (kept && payload->unread.at != (const uint8_t *)payload->output.data)
 		memmove(payload->output.data, payload->unread.at, kept);
 	payload->output.length = kept;
 	ZSTD_outBuffer output = { .dst = instar_buffer_reserve(&payload->output, INFLATED_AT_ONCE),
@@ -92,8 +93,11 @@ int payload_next(struct payload *payload, struct event *event, struct instar_err
 {
 	while (!event_split(&payload->unread, event)) {
 		size_t size = event_size(payload->unread);
-		bool is_sane = span_length(payload->unread) < EVENT_HEADER_BYTES ||
-			(size >= EVENT_HEADER_BYTES && size <= LARGEST_EVENT);
+
+		if (size > LARGEST_EVENT)
+			return instar_fail(err, INSTAR_HALT,
+				"a compressed event in the binary log is larger than the limit of 1GB");
+		bool is_sane = span_length(payload->unread) < EVENT_HEADER_BYTES || size >= EVENT_HEADER_BYTES;
 		int more = is_sane ? inflate_more(payload) : -1;
 
 		if (more < 0 || (!more && span_length(payload->unread)))

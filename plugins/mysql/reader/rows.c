@@ -105,6 +105,8 @@ static int take_value(struct rows *rows, const struct mapped_column *column, boo
 		return skip_value(column, &rows->wire.rest) ? 0 : event_fail(rows->event, err);
 	int rc = is_patch ? cell_patch_json(&column->cell, &rows->wire.rest, old, &image->text, err)
 			  : cell_decode(&column->cell, &rows->wire.rest, &image->text, err);
+	if (rc == 0 && image->text.length - start > UINT32_MAX)
+		rc = instar_fail(err, INSTAR_HALT, "a value is larger than the limit of 4GB as text");
 	if (rc < 0)
 		return fail_in_column(rows, column, err);
 	image->starts[column->slot] = start;

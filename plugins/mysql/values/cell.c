@@ -20,7 +20,6 @@ enum {
 };
 
 enum {
-	BEST_DEFLATE_RATIO = 1032,
 	UPDATE_LENGTH_SIZE = 4,
 };
 
@@ -209,7 +208,7 @@ static bool inflate_stored(uint64_t header, struct span stored, struct instar_bu
 		return false;
 	uint64_t length = span_big_endian(length_bytes);
 
-	if (length > UINT32_MAX || length > span_length(stored) * BEST_DEFLATE_RATIO)
+	if (!span_may_inflate_to(stored, length))
 		return false;
 	z_stream stream = {
 		.next_in = stored.at,

@@ -7,6 +7,11 @@
 #include <stdint.h>
 #include <string.h>
 
+enum {
+	LARGEST_EVENT = 1024 * 1024 * 1024 + 1024 * 1024, /* no server sends more than 1 GB in a packet */
+	BEST_DEFLATE_RATIO = 1032,
+};
+
 /* Bytes yet to be read. */
 struct span {
 	const uint8_t *at;
@@ -26,6 +31,12 @@ static inline size_t span_length(struct span span)
 static inline bool span_equal(struct span a, struct span b)
 {
 	return span_length(a) == span_length(b) && !memcmp(a.at, b.at, span_length(a));
+}
+
+/* Whether so many bytes can come of these by zlib, and may. */
+static inline bool span_may_inflate_to(struct span deflated, uint64_t length)
+{
+	return length <= LARGEST_EVENT && length <= span_length(deflated) * BEST_DEFLATE_RATIO;
 }
 
 /* All of at most eight bytes as a number. */
