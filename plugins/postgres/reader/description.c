@@ -7,6 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+	DEEPEST_TYPE = 64
+};
+
 json_t *description_of(const struct instar_table *table)
 {
 	return table ? instar_json_parse(table->reader_data + DIGEST_LENGTH) : NULL;
@@ -64,9 +68,10 @@ const json_t *description_column(const json_t *description, uint64_t id)
 	return NULL;
 }
 
-static struct instar_type to_type(struct instar_arena *arena, const json_t *json)
+/* A type that lies too deep inside others is not looked into: its values stay as the server spells them. */
+static struct instar_type to_type(struct instar_arena *arena, const json_t *json, unsigned depth)
 {
-	const json_t *listed = json_object_get(json, "members");
+	const json_t *listed = depth < DEEPEST_TYPE ? json_object_get(json, "members") : NULL;
 	struct instar_member *members = INSTAR_NEW(arena, struct instar_member, json_array_size(listed));
 	struct instar_type type = {
 		.native = instar_arena_text(arena, instar_json_text(json, "name")),
@@ -79,9 +84,9 @@ static struct instar_type to_type(struct instar_arena *arena, const json_t *json
 		const json_t *member = json_array_get(listed, i);
 
 		members[i].name = instar_arena_text(arena, instar_json_text(member, "name"));
-		members[i].type = to_type(arena, json_object_get(member, "type"));
+		members[i].type = to_type(arena, json_object_get(member, "type"), depth + 1);
 	}
-	if (instar_json_text(json, "delimiter")) {
+	if (listed && instar_json_text(json, "delimiter")) {
 		type.kind = INSTAR_ARRAY;
 		type.delimiter = instar_json_text(json, "delimiter")[0];
 	} else if (listed) {
@@ -133,7 +138,7 @@ static struct instar_column to_column(struct instar_arena *arena, const json_t *
 	struct instar_column column = {
 		.id = (uint32_t)instar_json_id(json, "id"),
 		.name = instar_arena_text(arena, instar_json_text(json, "name")),
-		.type = to_type(arena, json_object_get(json, "type")),
+		.type = to_type(arena, json_object_get(json, "type"), 0),
 		.nullable = !instar_json_flag(json, "not_null"),
 	};
 

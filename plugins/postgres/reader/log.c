@@ -62,9 +62,11 @@ int log_receive(struct instar_source *source, const struct instar_value *values,
 		announcement->rewritten |= (unsigned)strtoul(body, NULL, 10);
 		return 0;
 	}
+	announcement->description = strlen(body) > DIGEST_LENGTH ? body : NULL;
+	if (soundness_check(oid, announcement->description ? body : "", err) < 0)
+		return -1;
 	announcement->announced = true;
 	instar_map_remove(&source->awaited, oid);
-	announcement->description = strlen(body) > DIGEST_LENGTH ? body : NULL;
 	announcement->is_new |= instar_same(kind, "new");
 	source->needs_inspection |= strstr(body, "\"logged\": false") && strstr(body, "\"root\": ");
 	announcement->is_empty = instar_same(kind, "empty");

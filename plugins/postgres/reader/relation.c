@@ -37,6 +37,10 @@ void relation_read(struct instar_source *source, struct wire *wire)
 	relation->is_ours = in_our_schema || strncmp(name, "_instar", strlen("_instar")) == 0;
 	relation->identity = (char)wire_number(wire, 1);
 	relation->column_count = wire_number(wire, 2);
+	if (relation->column_count > (size_t)(wire->end - wire->at)) {
+		relation->column_count = 0;
+		wire->broken = true;
+	}
 	relation->columns = INSTAR_NEW(&relation->arena, struct wire_column, relation->column_count);
 	for (size_t i = 0; i < relation->column_count; i++) {
 		struct wire_column *column = &relation->columns[i];

@@ -232,6 +232,9 @@ const json_t *description_column(const json_t *description, uint64_t id);
 struct instar_table *description_to_table(
 	struct instar_arena *arena, uint64_t id, const char *text, const json_t *description);
 
+/* soundness.c */
+int soundness_check(uint64_t oid, const char *text, struct instar_error *err); /* empty if the table is gone */
+
 /* log.c: the rows of _instar.log */
 struct announcement *log_announcement(struct instar_source *source, uint64_t oid);
 int log_receive(struct instar_source *source, const struct instar_value *values, struct instar_error *err);

@@ -96,6 +96,10 @@ int vouch_for(struct instar_source *source, struct relation *relation, struct in
 		PQclear(now);
 		return 0;
 	}
+	if (soundness_check(relation->oid, description, err) < 0) {
+		PQclear(now);
+		return -1;
+	}
 	/* Triggers' descriptions must not be overtaken, and a partition's columns cannot be told apart by their order.
 	 */
 	if (!source->watched && !root && description[0] &&
