@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-static int open_segment_of(struct journal_cursor *cursor, uint64_t number, struct instar_error *err)
+/* Batches are counted on the way, since the number in one that has decayed may be any. */
+static int seek(struct journal_cursor *cursor, uint64_t number, struct instar_error *err)
 {
 	struct segments segments = { 0 };
+	struct instar_batch_header header;
 	char path[SEGMENT_PATH_SIZE];
 	uint64_t first = 0;
 
@@ -20,7 +22,11 @@ static int open_segment_of(struct journal_cursor *cursor, uint64_t number, struc
 		return instar_detail(err, "Was it restored from a backup, or out of the configuration for a while?");
 	}
 	segment_path(path, cursor->pipeline, first);
-	return batch_file_open(&cursor->file, path, O_RDONLY, err);
+	if (batch_file_open(&cursor->file, path, O_RDONLY, err) < 0)
+		return -1;
+	for (; first < number && batch_file_peek(&cursor->file, &header, err) == BATCH_FILE_READ; first++)
+		cursor->file.offset += header.length;
+	return 0;
 }
 
 static bool is_at(const struct journal_cursor *cursor, uint64_t number)
@@ -34,14 +40,8 @@ static bool is_at(const struct journal_cursor *cursor, uint64_t number)
 
 int journal_read(struct journal_cursor *cursor, uint64_t number, struct instar_batch *batch, struct instar_error *err)
 {
-	if (!is_at(cursor, number)) {
-		struct instar_batch_header header;
-
-		if (open_segment_of(cursor, number, err) < 0)
-			return -1;
-		while (batch_file_peek(&cursor->file, &header, err) == BATCH_FILE_READ && header.number < number)
-			cursor->file.offset += header.length;
-	}
+	if (!is_at(cursor, number) && seek(cursor, number, err) < 0)
+		return -1;
 	enum batch_file_result result = batch_file_read(&cursor->file, batch, err);
 	if (result == BATCH_FILE_FAILED)
 		return -1;

@@ -39,7 +39,7 @@ int segments_list(const char *pipeline, struct segments *segments, struct instar
 		struct stat status;
 
 		segment_path(path, pipeline, first);
-		if (instar_same(rest, SUFFIX) && stat(path, &status) == 0)
+		if (instar_same(rest, SUFFIX) && first > 0 && first <= INT64_MAX && stat(path, &status) == 0)
 			segments_add(segments, first, (uint64_t)status.st_size);
 		free(entries[i]);
 	}
