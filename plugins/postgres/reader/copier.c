@@ -215,9 +215,8 @@ bool copier_snapshot_sees(const char *snapshot, const struct instar_origin *orig
 {
 	uint32_t xid = (uint32_t)origin->transaction;
 	char *rest = strchr(snapshot, ':');
-	uint32_t xmax = (uint32_t)strtoull(rest + 1, &rest, 10);
 
-	if ((int32_t)(xid - xmax) >= 0)
+	if (!rest || (int32_t)(xid - (uint32_t)strtoull(rest + 1, &rest, 10)) >= 0)
 		return false;
 	while (rest[0] && rest[1]) {
 		if ((uint32_t)strtoull(rest + 1, &rest, 10) == xid)
