@@ -59,7 +59,7 @@ $(foreach name,$(patsubst plugins/%/plugin.mk,%,$(wildcard plugins/*/plugin.mk))
 
 # make test runs the TESTS under one prove: by default every unit test and every black-box test.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard t/unit/*.c)))
-TESTS ?= $(sort $(wildcard t/*.t)) $(UNIT_TESTS)
+TESTS ?= $(sort $(wildcard t/*.t)) $(UNIT_TESTS) $(FUZZ_TESTS)
 CORES := $(shell nproc)
 # Black-box tests spend much of their time waiting.
 TEST_JOBS ?= $(shell expr 2 \* $(CORES))
@@ -110,7 +110,7 @@ unit-tests: $(UNIT_TESTS)
 test:
 	@etc/install-packages build test
 	@echo "Building instar and its tests in $(BUILD)"
-	@$(MAKE) $(BUILD_QUIETLY) all unit-tests $(FAULTY) $(PAGE_TOOLS) $(MYSQL_SCHEMA)
+	@$(MAKE) $(BUILD_QUIETLY) all unit-tests fuzz-tests $(FAULTY) $(PAGE_TOOLS) $(MYSQL_SCHEMA)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
 
 demo:
@@ -132,6 +132,7 @@ bench:
 	@$(MAKE) $(BUILD_QUIETLY) all $(BENCH_PLUGINS)
 	@status=0; for benchmark in $(BENCHMARKS); do t/bench/$$benchmark || status=1; done; exit $$status
 
+include t/fuzz/fuzz.mk
 include etc/install.mk
 include sdk/install.mk
 

@@ -7,6 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* For the fuzzers, ASan is told where each allocation ends, and a gap follows it. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/asan_interface.h>
+#define GAP 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define GAP 0
+#endif
+
 /* Blocks grow with their arena, so that thousands of small arenas stay small. */
 enum {
 	SMALLEST_BLOCK = 512,
@@ -68,12 +77,13 @@ static struct instar_arena_block *add_block(struct instar_arena *arena, size_t n
 
 void *instar_arena_alloc(struct instar_arena *arena, size_t size)
 {
-	size_t aligned = (size + alignof(uint64_t) - 1) & ~(alignof(uint64_t) - 1);
+	size_t aligned = (size + GAP + alignof(uint64_t) - 1) & ~(alignof(uint64_t) - 1);
 	struct instar_arena_block *block = arena->blocks;
 
 	if (!block || block->capacity - block->used < aligned)
 		block = add_block(arena, aligned);
 	char *memory = block->bytes + block->used;
+	ASAN_POISON_MEMORY_REGION(memory + size, aligned - size);
 	block->used += aligned;
 	arena->size += aligned;
 	return memory;
