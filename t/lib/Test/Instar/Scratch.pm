@@ -8,6 +8,9 @@ use File::Temp qw(tempdir);
 
 our @EXPORT_OK = qw(scratch_path scratch_folder read_file write_file);
 
+# instar refuses a plugin that a group can write to, and tests build some.
+umask(umask() | oct 22);
+
 sub _create_root () {
 	my $root = tempdir('instar-test-XXXXXX', TMPDIR => 1, CLEANUP => !$ENV{KEEP});
 	say {*STDERR} "# keeping $root" if $ENV{KEEP};
