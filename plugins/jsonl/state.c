@@ -157,7 +157,7 @@ static int open_database(struct state *state, const char *pragmas, struct instar
 	if (sqlite3_open_v2(state->path, &state->db, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
 		return fail(state, err);
 	sqlite3_busy_timeout(state->db, BUSY_TIMEOUT_MS);
-	if (run(state, pragmas, err) < 0 || query_number(state, "PRAGMA user_version", &version, err) < 0)
+	if (query_number(state, "PRAGMA user_version", &version, err) < 0)
 		return -1;
 	if (version < 0)
 		return fail_damaged(state, "it is another program's", err);
@@ -167,7 +167,7 @@ static int open_database(struct state *state, const char *pragmas, struct instar
 			err, "Its layout is version %d, and this instar reads version %d.", version, LAYOUT_VERSION);
 		return instar_hint(err, "Run the newer release again.");
 	}
-	return version;
+	return run(state, pragmas, err) < 0 ? -1 : version;
 }
 
 int state_open(
