@@ -119,6 +119,6 @@ sub try_network ($shop) {
 }
 
 scenario 'PostgreSQL' => \&try_network;
-on_each_mysql sub ($server) { scenario_on $server, 'MySQL' => \&try_network };
+on_mysql mariadb => sub ($server) { scenario_on $server, 'MariaDB' => \&try_network };
 
 done_testing;

@@ -98,8 +98,22 @@ int sqlite_connect(const char *path, bool observes, struct instar_sql_connection
 	return -1;
 }
 
+/* In WAL mode SQLite does not look, and goes on with a file that nobody else can see. */
+static bool has_moved(const struct instar_sql_connection *connection)
+{
+	int moved = 0;
+
+	return connection->db &&
+		sqlite3_file_control(connection->db, "main", SQLITE_FCNTL_HAS_MOVED, &moved) == SQLITE_OK && moved;
+}
+
 void sqlite_disconnect(struct instar_sql_connection *connection)
 {
+	/* Its log would be taken for that of the file which has the name now. */
+	if (has_moved(connection)) {
+		sqlite3_exec(connection->db, "ROLLBACK", NULL, NULL, NULL);
+		sqlite3_wal_checkpoint_v2(connection->db, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+	}
 	sqlite3_close(connection->db);
 	instar_map_free(&connection->stage_widths);
 	instar_buffer_free(&connection->value);
@@ -113,6 +127,8 @@ int64_t sqlite_run(struct instar_sql_connection *connection, const char *sql, co
 	sqlite3_stmt *statement = NULL;
 	int64_t changed = -1;
 
+	if (instar_same(sql, "COMMIT") && has_moved(connection))
+		return instar_fail(err, INSTAR_RETRY, "%s has been removed or replaced", connection->path);
 	if (stage && sqlite_stage_offer(connection, stage, err) < 0)
 		return -1;
 	if (sqlite3_prepare_v2(connection->db, sql, -1, &statement, NULL) == SQLITE_OK &&

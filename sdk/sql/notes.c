@@ -3,6 +3,8 @@
  * The host's are written only at a flush, so that no DDL commits them ahead of it. */
 #include "private.h"
 
+#include <ctype.h>
+
 #define STATE_TABLE "_instar_state"
 
 static struct phrase start_on_state(struct instar_target *target, const char *verb)
@@ -14,18 +16,61 @@ static struct phrase start_on_state(struct instar_target *target, const char *ve
 	return phrase;
 }
 
-int64_t notes_update(struct instar_target *target, const char *name, const char *value, const char *expected,
+static int64_t update(struct instar_target *target, const struct instar_foreign_note *note, const char *expected,
 	struct instar_error *err)
 {
+	const char *value = note->value;
 	struct phrase phrase = start_on_state(target, value ? "UPDATE " : "DELETE FROM ");
 
 	if (value)
 		phrase_text(&phrase, " SET value = ", value);
-	phrase_text(&phrase, " WHERE owner = ", target->owner);
-	phrase_text(&phrase, " AND name = ", name);
+	phrase_text(&phrase, " WHERE owner = ", note->owner);
+	phrase_text(&phrase, " AND name = ", note->name);
 	if (expected)
 		phrase_text(&phrase, " AND value = ", expected);
 	return session_run(target, NULL, err);
+}
+
+int64_t notes_update(struct instar_target *target, const char *name, const char *value, const char *expected,
+	struct instar_error *err)
+{
+	if (session_begin(target, err) < 0)
+		return -1;
+	int64_t changed = update(target, &(struct instar_foreign_note){ target->owner, name, value }, expected, err);
+
+	/* If the table was dropped, the next writer makes it again and finds what that means. */
+	if (changed < 0)
+		err->kind = INSTAR_RETRY;
+	return changed;
+}
+
+int instar_sql_overrule(struct instar_target *target, const struct instar_foreign_note *note, struct instar_error *err)
+{
+	const struct instar_foreign_note no_epoch = { note->owner, EPOCH_NOTE, NULL };
+
+	return update(target, note, NULL, err) < 0 || update(target, &no_epoch, NULL, err) < 0 ? -1 : 0;
+}
+
+int64_t instar_sql_search_others(struct instar_target *target, const char *word, struct instar_arena *arena,
+	struct instar_foreign_note **notes, struct instar_error *err)
+{
+	struct phrase phrase = start_on_state(target, "SELECT owner, name, value FROM ");
+	char *pattern = instar_arena_text(arena, instar_arena_printf(arena, "%%%s%%", word));
+	struct instar_sql_result result;
+
+	for (char *c = pattern; *c; c++)
+		*c = (char)(isascii(*c) && isalnum(*c) ? tolower(*c) : '%');
+	/* Unlike <>, this passes over a writer's own notes by the key. */
+	phrase_text(&phrase, " WHERE (owner < ", target->owner);
+	phrase_text(&phrase, " OR owner > ", target->owner);
+	phrase_text(&phrase, ") AND lower(value) LIKE ", pattern);
+	if (session_query(target, NULL, arena, &result, err) < 0)
+		return -1;
+	*notes = INSTAR_NEW(arena, struct instar_foreign_note, result.row_count);
+	for (size_t i = 0; i < result.row_count; i++)
+		(*notes)[i] = (struct instar_foreign_note){ result.cells[3 * i], result.cells[3 * i + 1],
+			result.cells[3 * i + 2] };
+	return (int64_t)result.row_count;
 }
 
 int notes_write(struct instar_target *target, const char *name, const char *value, struct instar_error *err)

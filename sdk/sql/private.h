@@ -32,6 +32,7 @@ struct instar_target {
 	struct instar_sql_connection *connection;
 	char *owner; /* pipeline/target */
 	char epoch[24];
+	uint64_t commits; /* in that epoch */
 	bool observes;
 	bool in_transaction;
 	bool has_written;       /* rows, since the last flush */

@@ -1,6 +1,8 @@
 /* session.c - a target's connection and its transaction
  *
- * Each writer stores a new epoch among the notes when it opens, and can commit only while that is still there. */
+ * Each writer stores a new epoch among the notes when it opens, and can commit only while that is still there. Each
+ * commit adds its number, so a target that is put back to an earlier state of the same epoch fences its writer off too.
+ */
 #include "private.h"
 
 #include <inttypes.h>
@@ -9,6 +11,10 @@
 #include <string.h>
 #include <sys/random.h>
 #include <xxhash.h>
+
+enum {
+	EPOCH_TEXT_SIZE = 48
+};
 
 static int run_text(struct instar_target *target, const char *sql, struct instar_error *err)
 {
@@ -100,18 +106,30 @@ struct instar_target_table session_seen_keys(struct instar_target *target, const
 	return seen;
 }
 
+static void spell_epoch(const struct instar_target *target, uint64_t commits, char text[EPOCH_TEXT_SIZE])
+{
+	snprintf(text, EPOCH_TEXT_SIZE, "%s.%" PRIu64, target->epoch, commits);
+}
+
 int session_commit(struct instar_target *target, struct instar_error *err)
 {
-	int64_t own = notes_update(target, EPOCH_NOTE, target->epoch, target->epoch, err);
+	char last[EPOCH_TEXT_SIZE];
+	char next[EPOCH_TEXT_SIZE];
+
+	spell_epoch(target, target->commits, last);
+	spell_epoch(target, target->commits + 1, next);
+	int64_t own = notes_update(target, EPOCH_NOTE, next, last, err);
 
 	if (own < 0)
 		return -1;
-	if (own == 0) {
-		instar_fail(err, INSTAR_RETRY, "another writer has taken this target over");
-		return instar_hint(err, "Make sure that no second service has a pipeline and target of this name.");
-	}
+	if (own == 0)
+		return instar_fail(
+			err, INSTAR_RETRY, "another writer has opened this target, or it was restored from a backup");
 	target->in_transaction = false;
-	return run_text(target, "COMMIT", err);
+	if (run_text(target, "COMMIT", err) < 0)
+		return -1;
+	target->commits++;
+	return 0;
 }
 
 int instar_sql_flush(struct instar_target *target, struct instar_error *err)
@@ -128,6 +146,7 @@ int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_conn
 	const struct instar_target_options *options, struct instar_target **opened, struct instar_error *err)
 {
 	struct instar_target *target = instar_zalloc(sizeof(*target));
+	char first[EPOCH_TEXT_SIZE];
 	uint64_t epoch = 0;
 
 	target->dialect = dialect;
@@ -146,7 +165,8 @@ int instar_sql_open(const struct instar_dialect *dialect, struct instar_sql_conn
 		goto failed;
 	}
 	snprintf(target->epoch, sizeof(target->epoch), "%016" PRIx64, epoch);
-	if (notes_open(target, err) < 0 || notes_write(target, EPOCH_NOTE, target->epoch, err) < 0 ||
+	spell_epoch(target, 0, first);
+	if (notes_open(target, err) < 0 || notes_write(target, EPOCH_NOTE, first, err) < 0 ||
 		session_commit(target, err) < 0 || (dialect->definition && undo_recover(target, err) < 0))
 		goto failed;
 	*opened = target;

@@ -8,7 +8,11 @@
 
 static bool has_caught_up(const struct request *request, const struct child *writer)
 {
-	return request->goal && writer->is_started && child_passed(writer) >= request->goal &&
+	/* One that is idle may not know yet that its target has been restored from a backup. */
+	bool has_seen_target = writer->target->is_log || instar_json_flag(writer->facts, "held") ||
+		instar_json_id(writer->facts, "served") >= request->serial;
+
+	return request->goal && writer->is_started && has_seen_target && child_passed(writer) >= request->goal &&
 		!instar_json_id(writer->facts, "want_count") && writer->trouble != STATE_RETRYING;
 }
 

@@ -195,6 +195,8 @@ void child_resume(struct child *child)
 	child->is_resuming = true;
 	child->halted_at = child_is_resting(child) ? child_place(child) : (struct place){ 0 };
 	child->halted_change = 0;
+	if (child_is_resting(child))
+		child->tenure = 0;
 	json_array_clear(child->suspended);
 	child->record.alerted_tables = 0;
 	child_set_trouble(child, STATE_STARTING, NULL);

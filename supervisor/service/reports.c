@@ -202,6 +202,8 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 
 	take_facts(writer, facts);
 	watchdog_set_waiting(writer, NULL);
+	if (instar_json_id(facts, "tenure") > writer->tenure)
+		writer->tenure = instar_json_id(facts, "tenure");
 	bool has_moved = was_started && place_is_after(child_place(writer), before) &&
 		place_is_after(child_place(writer), writer->halted_at);
 	if (writer->is_started &&
@@ -223,6 +225,7 @@ json_t *reports_from_writer(struct child *writer, json_t *facts, struct instar_e
 	instar_json_set_id(orders, "open_gate",
 		reports_is_gated(writer, gate, instar_json_flag(facts, "gate_destroys")) ? 0 : gate);
 	instar_json_set_flag(orders, "hurry", admin_is_waiting(pipeline->service->admin, pipeline));
+	instar_json_set_id(orders, "wait", instar_json_flag(orders, "hurry") ? pipeline->wait_serial : 0);
 	instar_json_set_flag(orders, "resyncs_done", !writer->resyncs_given);
 	if (verify_order)
 		json_object_set(orders, "verify", verify_order);

@@ -41,6 +41,7 @@ struct child {
 	json_t *facts;      /* its last report */
 	bool is_started;    /* by this process's own report */
 	bool has_started;   /* ever, under this service */
+	uint64_t tenure;    /* the last that a writer has found on its target or left there; 0 after `resume` */
 	bool has_paused;    /* for a full journal */
 	enum state trouble; /* retrying, halted or quiesced; else STATE_STARTING */
 	char *reason;

@@ -27,6 +27,8 @@ static json_t *setup_for(struct child *child)
 		json_t *resyncs = json_object_get(pipeline_target_notes(child), "resyncs");
 
 		instar_json_set_text(setup, "target", child->target->name);
+		instar_json_set_int(setup, "service", pipeline->service->started_at);
+		instar_json_set_id(setup, "tenure", child->tenure);
 		json_object_set(setup, "suspended", child->suspended);
 		json_object_set(setup, "resyncs", resyncs);
 		child->resyncs_given = json_array_size(resyncs);

@@ -1,5 +1,5 @@
 /* locate.c - find the target's table for a source table that is new, back again or renamed by hand */
-#include "writer/writer.h"
+#include "writer/rivals.h"
 
 /* A table of the right name that instar has no record of. Returns whether its rows are to go, or -1. */
 static int adopt(struct writer *writer, struct table_job *job, const struct instar_target_table *described,
@@ -7,8 +7,10 @@ static int adopt(struct writer *writer, struct table_job *job, const struct inst
 {
 	struct instar_planner planner = tables_planner(writer, job->time);
 	enum existing_rows_policy policy = job->resync ? EXISTING_REPAIR : writer->config->existing_rows;
-	int has_rows = writer->plugin->has_rows(writer->target, described, err);
 
+	if (rivals_take_table(writer, job, err) < 0)
+		return -1;
+	int has_rows = writer->plugin->has_rows(writer->target, described, err);
 	if (has_rows < 0)
 		return -1;
 	instar_plan_observe(&planner, described, job->draft);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "verify/inspection.h"
+#include "writer/rivals.h"
 
 #include <instar/fault.h>
 
@@ -103,6 +104,7 @@ static int save_checkpoint(struct writer *writer, struct instar_error *err)
 
 	instar_json_set_int(json, "format", CHECKPOINT_FORMAT);
 	instar_json_set_text(json, "journal", writer->worker->journal_id);
+	rivals_sign(writer, json);
 	int rc = writer->plugin->save(writer->target, CHECKPOINT_NOTE, instar_json_dump(&arena, json), err);
 	json_decref(json);
 	instar_arena_free(&arena);
@@ -128,6 +130,8 @@ int progress_commit(struct writer *writer, struct instar_error *err)
 		if (flush(writer, err) < 0)
 			return -1;
 		writer->durable_batch = writer->checkpoint.place.batch;
+		writer->tenure.stored = writer->tenure.own;
+		writer->served_serial = writer->wait_serial;
 		writer->unsaved_bytes = 0;
 		writer->is_dirty = false;
 	} else if (!has_moved) {
@@ -149,6 +153,8 @@ json_t *progress_facts(const struct writer *writer)
 	json_t *facts = checkpoint_to_json(&writer->committed);
 
 	instar_json_set_id(facts, "durable", writer->durable_batch);
+	instar_json_set_id(facts, "tenure", writer->tenure.stored);
+	instar_json_set_id(facts, "served", writer->served_serial);
 	instar_json_set_flag(facts, "started", writer->is_started);
 	instar_json_set_flag(facts, "held", writer->is_held);
 	instar_json_set_id(facts, "want_count", writer->want_count);

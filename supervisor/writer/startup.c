@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "privacy/guard.h"
+#include "writer/rivals.h"
 
 #include <instar/privacy.h>
 
@@ -29,6 +30,15 @@ static int forget_other_journal(struct writer *writer, struct instar_error *err)
 	return 0;
 }
 
+static const char *checkpoint_of(const struct instar_notes *notes)
+{
+	for (size_t i = 0; i < notes->count; i++) {
+		if (instar_same(notes->names[i], CHECKPOINT_NOTE))
+			return notes->values[i];
+	}
+	return NULL;
+}
+
 static int load_notes(struct writer *writer, struct instar_error *err)
 {
 	struct instar_arena arena = { 0 };
@@ -36,10 +46,13 @@ static int load_notes(struct writer *writer, struct instar_error *err)
 	int rc = writer->plugin->load(writer->target, &arena, &notes, err);
 	int is_ours = 1;
 
+	if (rc == 0)
+		rc = rivals_check_tenure(writer, checkpoint_of(&notes), err);
 	for (size_t i = 0; rc == 0 && i < notes.count && is_ours >= 0; i++) {
 		if (instar_same(notes.names[i], CHECKPOINT_NOTE))
 			is_ours = progress_restore(writer, notes.values[i], err);
-		else if (strncmp(notes.names[i], BINDING_NOTE_PREFIX, strlen(BINDING_NOTE_PREFIX)) == 0)
+		else if (strncmp(notes.names[i], BINDING_NOTE_PREFIX, strlen(BINDING_NOTE_PREFIX)) == 0 &&
+			!rivals_recall_loss(writer, notes.values[i]))
 			tables_restore(writer, notes.values[i]);
 	}
 	instar_arena_free(&arena);
@@ -79,6 +92,9 @@ static int is_ahead(struct writer *writer, const json_t *journal, struct instar_
 	uint64_t ceiling = instar_json_id(journal, "ceiling");
 	struct instar_batch batch;
 
+	/* A service with a copy of this journal may have written it. */
+	if (!ceiling && writer->tenure.follows_another)
+		ceiling = instar_json_id(journal, "end") + 1;
 	if (ceiling && (checkpoint->place.batch > ceiling || checkpoint->last_batch >= ceiling))
 		return 1;
 	if (!checkpoint->last_batch || checkpoint->last_batch > instar_json_id(journal, "end"))
@@ -95,7 +111,8 @@ static int check_place(struct writer *writer, const json_t *journal, struct inst
 	if (ahead <= 0)
 		return ahead;
 	instar_fail(err, INSTAR_HALT, "the target is ahead of the journal");
-	instar_detail(err, "Was state_dir restored from a backup, or damaged?");
+	instar_detail(
+		err, "Was state_dir restored from a backup or damaged, or does another service run on a copy of it?");
 	return failure_suggest_resync(writer, err);
 }
 

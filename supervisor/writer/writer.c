@@ -33,6 +33,17 @@ static int stay_in_touch(struct writer *writer, struct instar_error *err)
 	return progress_report(writer, err);
 }
 
+/* Only a commit shows that a target is still as it was left, so each `wait` gets one. */
+static void mind_wait(struct writer *writer)
+{
+	uint64_t serial = instar_json_id(writer->orders, "wait");
+
+	if (serial <= writer->wait_serial || writer->plugin->abilities->is_log)
+		return;
+	writer->wait_serial = serial;
+	progress_touch(writer);
+}
+
 static int idle(struct writer *writer, struct instar_error *err)
 {
 	int64_t timeout = writer->is_dirty ? time_until_commit(writer, 0) : 0;
@@ -73,6 +84,7 @@ static int loop(struct writer *writer, struct instar_error *err)
 			break;
 		if (inspection_tend(writer, err) < 0)
 			return -1;
+		mind_wait(writer);
 		int found = inflow_take(&writer->in, writer->checkpoint.place.batch, &batch, err);
 		if (found < 0)
 			return failure_suggest_resync(writer, err);
@@ -93,6 +105,7 @@ void writer_free(struct writer *writer)
 	instar_arena_free(&writer->rejected_arena);
 	json_decref(writer->orders);
 	json_decref(writer->wants);
+	json_decref(writer->losses);
 	hasher_free(writer->hasher);
 	free(writer->values);
 }

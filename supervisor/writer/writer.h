@@ -51,6 +51,13 @@ struct inflow {
 	uint64_t end;
 };
 
+/* Counts the runs of services that have written to a target. */
+struct tenure {
+	uint64_t stored;
+	uint64_t own;
+	bool follows_another; /* the checkpoint was not of this run */
+};
+
 struct writer {
 	struct worker *worker;
 	const struct target_config *config;
@@ -64,6 +71,10 @@ struct writer {
 	struct checkpoint checkpoint; /* of what has been applied */
 	struct checkpoint committed;  /* of what needs no commit */
 	uint64_t durable_batch;       /* in the checkpoint that the target has */
+	struct tenure tenure;
+	json_t *losses;         /* tables that others have taken; or NULL */
+	uint64_t wait_serial;   /* of the last `wait` that it has heard of */
+	uint64_t served_serial; /* and of the last for which it has committed */
 	uint64_t unsaved_bytes;
 	struct instar_origin origin;
 	char position[INSTAR_POSITION_SIZE]; /* the origin's */

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -160,10 +161,15 @@ static int connect_source(
 	return source_commit(source, err);
 }
 
-/* A server serves one replica of each id, and ends the earlier. People choose low ones. */
-static uint32_t replica_id_for(const char *journal_id)
+/* A server serves one replica of each id, and ends the earlier. People choose low ones. A service that runs on a
+ * copy of the state has the same journal, and the two readers would end each other for ever. */
+static uint32_t replica_id_for(const struct instar_source_options *options)
 {
-	return (uint32_t)XXH3_64bits(journal_id, strlen(journal_id)) | UINT32_C(1) << 31;
+	struct stat folder = { 0 };
+
+	stat(options->scratch_folder, &folder);
+	return (uint32_t)XXH3_64bits_withSeed(options->journal_id, strlen(options->journal_id), folder.st_ino) |
+		UINT32_C(1) << 31;
 }
 
 struct instar_source *source_new(const struct instar_source_options *options, const struct instar_host *host)
@@ -184,7 +190,7 @@ static int open_source(const struct instar_source_options *options, const struct
 {
 	struct instar_source *source = source_new(options, host);
 
-	source->replica_id = replica_id_for(options->journal_id);
+	source->replica_id = replica_id_for(options);
 	source->stall_timeout = options->stall_timeout;
 	source->is_afresh = options->afresh && options->token;
 	if (connect_source(source, options, err) < 0) {

@@ -142,6 +142,9 @@ int instar_sql_record_losses(
 	struct instar_target *target, const struct instar_losses *losses, struct instar_error *err);
 int instar_sql_scan(struct instar_target *target, const struct instar_target_table *table, struct instar_arena *arena,
 	struct instar_found *found, struct instar_error *err);
+int64_t instar_sql_search_others(struct instar_target *target, const char *word, struct instar_arena *arena,
+	struct instar_foreign_note **notes, struct instar_error *err);
+int instar_sql_overrule(struct instar_target *target, const struct instar_foreign_note *note, struct instar_error *err);
 void instar_sql_render(
 	const struct instar_dialect *dialect, const struct instar_plan *plan, struct instar_buffer *text);
 extern const struct instar_comparer instar_sql_comparer;
@@ -152,6 +155,7 @@ extern const struct instar_comparer instar_sql_comparer;
 	.settle = instar_sql_settle, .flush = instar_sql_flush, .describe = instar_sql_describe,                       \
 	.has_rows = instar_sql_has_rows, .alter = instar_sql_alter, .amend = instar_sql_amend,                         \
 	.find = instar_sql_find, .has_orphans = instar_sql_has_orphans, .record_losses = instar_sql_record_losses,     \
-	.scan = instar_sql_scan, .comparer = &instar_sql_comparer
+	.scan = instar_sql_scan, .comparer = &instar_sql_comparer, .search_others = instar_sql_search_others,          \
+	.overrule = instar_sql_overrule
 
 #endif

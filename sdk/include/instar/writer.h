@@ -71,6 +71,13 @@ struct instar_notes {
 	size_t count;
 };
 
+/* A note of another pipeline or target that writes to the same place. */
+struct instar_foreign_note {
+	const char *owner; /* pipeline/target */
+	const char *name;
+	const char *value;
+};
+
 /* Whether the column holds a present value of its `source_type`. */
 typedef bool (*instar_value_test)(const struct instar_target_column *column, const struct instar_value *value);
 
@@ -170,6 +177,14 @@ struct instar_writer {
 	const struct instar_comparer *comparer;
 	/* Whether the namespace is the server's own, where no table from a source may land. Pure. */
 	bool (*reserves)(const char *namespace);
+
+	/* Without these two, nothing keeps two pipelines from writing to one table. */
+
+	/* Finds at least those whose value has the word, in any case and however JSON escapes it. Returns how many. */
+	int64_t (*search_others)(struct instar_target *target, const char *word, struct instar_arena *arena,
+		struct instar_foreign_note **notes, struct instar_error *err);
+	/* Gives the note this value and fences off its owner's writer, by the next flush(). */
+	int (*overrule)(struct instar_target *target, const struct instar_foreign_note *note, struct instar_error *err);
 };
 
 #endif
