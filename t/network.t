@@ -76,6 +76,19 @@ sub is_slow ($shop, $to_source, $to_target) {
 	return;
 }
 
+sub runs_for_long ($shop) {
+	my $target = $shop->target('replica');
+	my $before = restarts($shop);
+	my $trigger = 'CREATE TRIGGER dawdle BEFORE UPDATE ON orders FOR EACH ROW';
+	$target->run($target->engine ne 'postgres' ? "$trigger DO sleep(4)" : (
+		q{CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(4); RETURN NEW; END'},
+		"$trigger EXECUTE FUNCTION dawdle()"));
+	$shop->source->run('UPDATE orders SET quantity = 3');
+	arrives($shop, 'a statement that takes twice the timeout ends');
+	is(restarts($shop), $before, 'at the first attempt');
+	return;
+}
+
 sub waits_for_a_lock ($shop, $to_target) {
 	my $holder = $shop->target('replica')->session;
 	my $is_postgres = $holder->engine eq 'postgres';
@@ -113,6 +126,7 @@ sub try_network ($shop) {
 	arrives($shop, 'connections that are cut are opened again');
 	loses_commits($shop, $to_target);
 	goes_silent($shop, $to_source, $to_target);
+	runs_for_long($shop);
 	waits_for_a_lock($shop, $to_target);
 	is_slow($shop, $to_source, $to_target);
 	return;
