@@ -6,7 +6,7 @@ use Carp qw(croak);
 use Cpanel::JSON::XS ();
 use List::Util qw(all first);
 
-use Test::Instar::Poll qw(holds_soon poll_until);
+use Test::Instar::Poll qw(deadline_seconds poll_until);
 use Test::Instar::Scratch qw(read_file scratch_folder write_file);
 
 # Who runs the code of a file: the service, the source's worker, or the writers with these plugins.
@@ -75,41 +75,34 @@ sub spared ($self, $point) {
 	return grep { (-s "$self->{folder}/$point\@$_" || 0) < -s "$self->{folder}/$point" } @workers;
 }
 
-# Runs a command, and starts the service again first if a strike has killed it.
-sub _command ($self, @words) {
+# Starts the service again whenever a strike has killed it.
+sub _answer ($self, $line) {
 	my $service = $self->{shop}->service;
-	$service->start if !$service->is_running;
-	my $command = $service->spawn_command(@words);
-	holds_soon(sub { $command->has_exited || !$service->is_running });
-	$command->abort;
-	return $command;
+	return poll_until('the service answers', sub {
+		$service->start if !$service->is_running;
+		return $service->ask($line);
+	})->@*;
 }
 
 sub catch_up ($self) {
-	my $wait;
-	holds_soon(sub {
-		$wait = $self->_command(qw(wait shop --timeout 10));
-		return $wait->status == 0 || $wait->status == 3;
-	});
-	croak 'it has not caught up: ', $wait->output, $self->{shop}->command('status')->output if $wait->status;
+	my ($status, $text) = $self->_answer('wait shop --timeout ' . deadline_seconds());
+	croak "it has not caught up: $text" if $status != 0;
 	return;
 }
 
 # Waits until every target is halted or quiesced, and no writer is left to die.
 sub rest ($self) {
 	poll_until('every target rests', sub {
-		my $status = $self->_command(qw(status shop --json))->stdout;
-		return 0 if $status !~ /\}\s*\z/;
-		my $report = Cpanel::JSON::XS->new->decode($status);
-		return $report->{service}{running} &&
-			all { $_->{state} =~ /halted|quiesced/ && !$_->{pid} } values $report->{pipelines}{shop}{targets}->%*;
+		my (undef, $text) = $self->_answer('status --json');
+		my $targets = Cpanel::JSON::XS->new->decode($text)->{pipelines}{shop}{targets};
+		return all { $_->{state} =~ /halted|quiesced/ && !$_->{pid} } values %$targets;
 	});
 	return;
 }
 
 # As an operator would: again, until the command says that it has worked.
 sub resume ($self) {
-	poll_until('resume works', sub { $self->_command(qw(resume shop))->status == 0 });
+	poll_until('resume works', sub { ($self->_answer('resume shop'))[0] == 0 });
 	return;
 }
 

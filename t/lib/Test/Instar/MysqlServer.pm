@@ -12,17 +12,15 @@ package Test::Instar::MysqlServer;
 
 use v5.36;
 use parent 'Test::Instar::Server';
-use autodie qw(close flock open rename);
+use autodie qw(rename);
 use Carp qw(croak);
-use Fcntl qw(LOCK_EX);
-use File::Path qw(make_path remove_tree);
+use File::Path qw(remove_tree);
 use List::Util qw(first);
 
 use Test::Instar::MysqlDatabase;
 use Test::Instar::Poll qw(poll_until);
 use Test::Instar::Process;
 use Test::Instar::Scratch qw(write_file);
-use Test::Instar::Service;
 
 my $INITIALIZE_SECONDS = 300;
 
@@ -86,8 +84,8 @@ sub new ($class, $engine, %options) {
 	croak "cannot find $engine: run etc/install-packages test" if !$class->is_installed($engine);
 	my $self = $class->SUPER::new($engine);
 	$self->{options} = \%options;
-	Test::Instar::Process->run([ qw(cp -R --sparse=always), $self->_template, "$self->{folder}/data" ])
-		->must_succeed;
+	my $template = $self->template(_program($engine), sub ($draft) { $self->_initialize($draft) });
+	Test::Instar::Process->run([ qw(cp -R --sparse=always), $template, "$self->{folder}/data" ])->must_succeed;
 	write_file("$self->{folder}/init.sql", <<~"SQL");
 		SET sql_log_bin = 0;
 		CREATE USER IF NOT EXISTS admin\@'127.0.0.1' IDENTIFIED BY '$self->{password}';
@@ -102,30 +100,15 @@ sub _arguments ($self, %options) {
 	return '--no-defaults', map { '--' . tr/_/-/r . "=$all{$_}" } grep { defined $all{$_} } sort keys %all;
 }
 
-# A new data folder takes seconds to make, so the build folder keeps one for each server program.
-sub _template ($self) {
-	my $folder = Test::Instar::Service->built('t/servers');
-	my $template = "$folder/" . join '-', $self->engine, (stat _program($self->engine))[ 7, 9 ];
-	make_path($folder);
-	open my $lock, '>', "$template.lock";
-	flock $lock, LOCK_EX;
-	$self->_initialize($template) if !-d $template;
-	close $lock;
-	return $template;
-}
-
-sub _initialize ($self, $template) {
-	my $draft = "$template.draft";
+sub _initialize ($self, $draft) {
 	my @arguments = $self->_arguments(datadir => $draft, tmpdir => $self->{folder});
 	my @argv = $self->is_mariadb
 		? ('mariadb-install-db', @arguments, qw(--skip-test-db --skip-name-resolve))
 		: (_program('mysql'), @arguments, qw(--initialize-insecure --skip-log-bin));
-	remove_tree($draft);
 	Test::Instar::Process->spawn(\@argv)->finish($INITIALIZE_SECONDS)->must_succeed;
 
 	# Each copy is to make up a server_uuid of its own.
 	unlink "$draft/auto.cnf";
-	rename $draft, $template;
 	return;
 }
 

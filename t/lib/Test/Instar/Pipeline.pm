@@ -130,12 +130,9 @@ sub spawn_wait ($self) {
 }
 
 sub _wait_for_exit_status ($self, $expected) {
-	my $wait = $self->spawn_wait;
-	holds_soon(sub { $wait->has_exited || !$self->{service}->is_running });
-	croak 'the service exited ' . $self->{service}->process->status if !$self->{service}->is_running;
-	my $status = $wait->finish->status;
+	my ($status, $text) = $self->{service}->answer("wait $self->{name} --timeout " . deadline_seconds());
 	return if $status == $expected;
-	croak "`instar wait` exited $status, not $expected: ", $wait->output, $self->command('status')->output;
+	croak "`instar wait` exited $status, not $expected: $text\n", $self->command('status')->output;
 }
 
 sub catch_up ($self) {

@@ -32,31 +32,54 @@ sub program ($class, $name) {
 	return "$folder/$name";
 }
 
-# One server serves every scenario of a test file, except those that stop or reconfigure theirs.
+sub _new_folder ($class) {
+	my $self = $class->SUPER::new('postgres');
+	$self->{user} = $> == 0 ? 'postgres' : undef;
+	chown((getpwnam $self->{user})[ 2, 3 ], $self->{folder}) if $self->{user};
+	return $self;
+}
+
+sub _initialize ($self, $method) {
+	my $password_file = write_file("$self->{folder}/password", $self->{password});
+	chown((getpwnam $self->{user})[ 2, 3 ], $password_file) if $self->{user};
+	my @initdb = ($self->program('initdb'), "--pwfile=$password_file", "--auth=$method",
+		qw(--pgdata=data --username=admin --encoding=UTF8 --locale=C --no-sync));
+	Test::Instar::Process->run(\@initdb, $self->%{qw(folder user)})->must_succeed;
+	return;
+}
+
+# One server serves every scenario of a test file, except those that stop or reconfigure theirs. Only these have a
+# system identifier of their own.
 sub shared ($class) {
-	state $server = $class->new;
+	state $server = $class->_from_template;
 	return $server;
+}
+
+sub _from_template ($class) {
+	my $self = $class->_new_folder;
+	my $template = $self->template($class->program('postgres'), sub ($draft) {
+		my $model = $class->_new_folder;
+		$model->_initialize('md5');
+		Test::Instar::Process->run([ qw(cp -Rp), $model->{folder}, $draft ])->must_succeed;
+	});
+	Test::Instar::Process->run([ qw(cp -Rp), "$template/data", $self->{folder} ])->must_succeed;
+	$self->{password} = read_file("$template/password");
+	$self->start;
+	return $self;
 }
 
 # A login by SCRAM costs more than most scenarios' work, so it is for those that ask for it by `password_encryption`.
 sub new ($class, %settings) {
-	my $method = $settings{password_encryption} // 'md5';
-	my $self = $class->SUPER::new('postgres');
-	$self->{user} = $> == 0 ? 'postgres' : undef;
-	my $password_file = write_file("$self->{folder}/password", $self->{password});
-	chown((getpwnam $self->{user})[ 2, 3 ], $self->{folder}, $password_file) if $self->{user};
-	my @initdb = ($class->program('initdb'), "--pwfile=$password_file", "--auth=$method",
-		qw(--pgdata=data --username=admin --encoding=UTF8 --locale=C --no-sync));
-	Test::Instar::Process->run(\@initdb, $self->%{qw(folder user)})->must_succeed;
+	my $self = $class->_new_folder;
+	$self->_initialize($settings{password_encryption} // 'md5');
 	$self->start(%settings);
 	return $self;
 }
 
 # A streaming standby that follows through a slot of that name, and where it can, keeps copies of logical slots.
 sub new_standby ($self, $slot) {
-	my $standby = Test::Instar::Server::new(ref $self, 'postgres');
-	$standby->@{qw(user password)} = $self->@{qw(user password)};
-	chown((getpwnam $self->{user})[ 2, 3 ], $standby->{folder}) if $self->{user};
+	my $standby = ref($self)->_new_folder;
+	$standby->{password} = $self->{password};
 	my @backup = ($self->program('pg_basebackup'), '--dbname=' . $self->_maintenance_database->url, "--slot=$slot",
 		qw(--pgdata=data --create-slot --write-recovery-conf --checkpoint=fast --no-sync --no-manifest));
 	Test::Instar::Process->run(\@backup, $standby->%{qw(folder user)})->must_succeed;

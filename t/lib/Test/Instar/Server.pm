@@ -4,10 +4,13 @@
 package Test::Instar::Server;
 
 use v5.36;
-use autodie qw(bind setsockopt socket);
+use autodie qw(bind close flock open rename setsockopt socket);
+use Fcntl qw(LOCK_EX);
+use File::Path qw(make_path remove_tree);
 use Socket qw(AF_INET INADDR_LOOPBACK SOCK_STREAM SOL_SOCKET SO_REUSEADDR pack_sockaddr_in unpack_sockaddr_in);
 
 use Test::Instar::Scratch qw(scratch_folder);
+use Test::Instar::Service;
 
 sub new ($class, $engine) {
 	my $self = bless {
@@ -28,6 +31,22 @@ sub _reserve_port ($self) {
 	($self->{port}) = unpack_sockaddr_in(getsockname $reservation);
 	$self->{reservation} = $reservation;
 	return;
+}
+
+# A new data folder takes seconds to make, so the build folder keeps one for each server program and user.
+sub template ($self, $program, $initialize) {
+	my $folder = Test::Instar::Service->built('t/servers');
+	my $template = "$folder/" . join '-', $self->engine, (stat $program)[ 7, 9 ], $>;
+	make_path($folder);
+	open my $lock, '>', "$template.lock";
+	flock $lock, LOCK_EX;
+	if (!-d $template) {
+		remove_tree("$template.draft");
+		$initialize->("$template.draft");
+		rename "$template.draft", $template;
+	}
+	close $lock;
+	return $template;
 }
 
 # postgres, mariadb or mysql.

@@ -7,16 +7,20 @@ use Cpanel::JSON::XS ();
 use Encode qw(decode_utf8);
 use File::Find qw(find);
 use File::Spec;
+use IO::Select;
+use IO::Socket::UNIX;
 use List::Util qw(any max);
+use Socket qw(SHUT_WR);
 use YAML::XS ();
 
-use Test::Instar::Poll qw(poll_until);
+use Test::Instar::Poll qw(deadline_seconds poll_until);
 use Test::Instar::Process;
 use Test::Instar::Scratch qw(read_file scratch_folder write_file);
 
 my $BUILD = File::Spec->rel2abs($ENV{INSTAR_BUILD} // 'build');
 my $JSON = Cpanel::JSON::XS->new;
 my $TAIL_LINES = 25;
+my $READ_BYTES = 65_536;
 
 sub new ($class) {
 	return bless { folder => scratch_folder('service'), config => { state_dir => 'state' }, env => {} }, $class;
@@ -108,15 +112,39 @@ sub report ($self, @words) {
 	return $JSON->decode($self->command(@words, '--json')->must_succeed->stdout);
 }
 
+sub state_dir ($self) {
+	return File::Spec->rel2abs($self->{config}{state_dir}, $self->{folder});
+}
+
+# A command through the admin socket, which spares a process. Returns its exit status and all that it said, or nothing
+# if the service is not there, or dies.
+sub ask ($self, $line) {
+	local $SIG{PIPE} = 'IGNORE';
+
+	# By a path that is short enough for a socket.
+	opendir my $folder, $self->state_dir or return;
+	my $socket = IO::Socket::UNIX->new(Peer => '/proc/self/fd/' . fileno($folder) . '/admin.sock') or return;
+	print {$socket} "$line\n";
+	shutdown $socket, SHUT_WR;
+	my $reply = '';
+	do {
+		IO::Select->new($socket)->can_read(deadline_seconds() + 10) or croak "no answer to $line";
+	} while sysread $socket, $reply, $READ_BYTES, length $reply;
+	my ($output, $status, $message) = decode_utf8($reply) =~ /\A(.*)^(?:OK|ERR (\d+) ([^\n]*))\n\z/ms or return;
+	return [ $status // 0, $output . ($message // '') ];
+}
+
 # Waits for a service that is still coming up.
-sub status ($self) {
+sub answer ($self, $line) {
 	return poll_until('the service answers', sub {
 		croak 'the service exited ' . $self->{process}->status if !$self->is_running;
-		my $answer = $self->command('status', '--json');
-		return if $answer->status != 0;
-		my $status = $JSON->decode($answer->stdout);
-		return ($status->{service}{running} // 1) && $status;
-	});
+		return $self->ask($line);
+	})->@*;
+}
+
+sub status ($self) {
+	my ($status, $text) = $self->answer('status --json');
+	return $status == 0 ? $JSON->decode($text) : croak "status has failed: $text";
 }
 
 sub log_text ($self) {
@@ -130,7 +158,7 @@ sub log_tail ($self) {
 
 sub state_files ($self) {
 	my @files;
-	find({ wanted => sub { push @files, $_ if -f }, no_chdir => 1 }, $self->path('state'));
+	find({ wanted => sub { push @files, $_ if -f }, no_chdir => 1 }, $self->state_dir);
 	return @files;
 }
 
