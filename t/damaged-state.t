@@ -2,9 +2,12 @@
 # damaged-state.t - a damaged journal halts the pipeline, and the way out that it names works
 use v5.36;
 use lib 't/lib';
-use autodie qw(truncate);
+use autodie qw(close open seek truncate);
 use Test::More;
 use Test::Instar;
+use File::Path qw(remove_tree);
+
+my $MAGIC_OFFSET = 8;
 
 sub segments ($shop) {
 	return grep { /\.segment$/ } $shop->service->state_files;
@@ -13,6 +16,71 @@ sub segments ($shop) {
 sub order ($id, $item = q{'jam'}) {
 	return "INSERT INTO orders VALUES ($id, $item, 1)";
 }
+
+# Changes a bit of the first batch that holds this text: in its magic number, or else in the text itself.
+sub flip ($shop, $text, $in_header = 0) {
+	my ($segment) = grep { index(read_file($_), $text) >= 0 } segments($shop);
+	my $bytes = read_file($segment);
+	my $at = index $bytes, $text;
+	$at = rindex $bytes, substr($bytes, $MAGIC_OFFSET, 4), $at if $in_header;
+	open my $file, '+<:raw', $segment;
+	seek $file, $at, 0;
+	print {$file} chr(ord(substr $bytes, $at, 1) ^ 1);
+	close $file;
+	return;
+}
+
+scenario 'a flipped bit' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	my $late = $shop->add_sqlite('late', on_ddl => 'halt', halt_scope => 'target');
+	$shop->start;
+	$shop->replicate(order(2, q{'passed'}));
+	$shop->replicate(order(3));
+	flip($shop, 'passed');
+	$shop->restart;
+	$shop->replicate(order(4));
+	is_replica($shop->source, [ $local, $late ], 'does no harm in a batch that every target has');
+	mentions($shop->service->log_text, ['of the journal is damaged'], 'but is logged');
+
+	$shop->source->run('ALTER TABLE orders ADD note text');
+	$shop->rests('halted', 'late');
+	$shop->source->run(order(5, q{'needed'}));
+	$shop->rests('halted', 'late');
+	flip($shop, 'needed');
+	$late->run('ALTER TABLE orders ADD note text');
+	$shop->command('resume');
+	mentions($shop->rests('halted', 'late'), [qw(damaged resync)], 'a target that needs the batch halts');
+	$shop->go_on(qw(resync --target late));
+	is_replica($shop->source, [ $local, $late ], 'resync mends it');
+
+	$shop->replicate(order(6, q{'headless'}));
+	$shop->replicate(order(7));
+	flip($shop, 'headless', 'in the header');
+	$shop->crash('source');
+	mentions($shop->rests('halted', 'local'), [qw(ahead resync)], 'a broken header costs the rest of the segment');
+	$shop->go_on('resync');
+	$shop->replicate(order(8));
+	is_replica($shop->source, [ $local, $late ], 'resync mends that too');
+};
+
+scenario 'state_dir is deleted' => sub ($shop) {
+	my $service = $shop->service;
+	my $targets = $shop->add_sql_targets;
+	$shop->start;
+	remove_tree($service->path('state'));
+	exits($service->process->finish, 1, 'the service ends');
+	mentions($service->log_text, [qw(deleted resync)], 'and says why');
+	$shop->source->run('DELETE FROM orders', order(2));
+	$service->start;
+	mentions($shop->rests('halted'), [ 'another journal', 'resync' ], 'the next one halts');
+	$shop->go_on('resync');
+	is_replica($shop->source, $targets, 'resync mends the targets');
+	mentions($shop->command('check')->output, ['pg_drop_replication_slot'], 'check names the slot that is left over');
+
+	remove_tree($service->path('state/shop'));
+	poll_until('the pipeline halts', sub { $shop->status->{state} eq 'halted' });
+	mentions($shop->status->{reason}, [qw(deleted resync)], "without a pipeline's folder, that one halts");
+};
 
 scenario 'no transaction is left in the journal' => sub ($shop) {
 	my $local = $shop->add_sqlite('local');
@@ -56,6 +124,12 @@ on_mysql mariadb => sub ($server) {
 		mentions($shop->rests('halted'), [qw(ahead resync)], 'also once the journal is longer than before');
 		$shop->go_on('resync');
 		is_replica($shop->source, $local, 'resync mends it');
+
+		$size = -s $segment;
+		$shop->replicate(order($_)) for 15 .. 17;
+		truncate $segment, $size;
+		$shop->crash('source');
+		mentions($shop->rests('halted'), [qw(ahead resync)], 'a writer that runs meanwhile halts too');
 	};
 };
 

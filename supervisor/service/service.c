@@ -67,19 +67,23 @@ void service_settle(struct service *service)
 		ev_break(service->loop, EVBREAK_ALL);
 }
 
+static void begin_to_stop(struct service *service)
+{
+	service->is_stopping = true;
+	notify_stopping();
+	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
+		succession_offer(pipeline, json_null());
+}
+
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
 	struct service *service = ev_userdata(loop);
 
 	(void)events;
-	if (watcher->signum != SIGHUP) {
-		service->is_stopping = true;
-		notify_stopping();
-		for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
-			succession_offer(pipeline, json_null());
-	} else {
+	if (watcher->signum == SIGHUP)
 		probing_reload(service);
-	}
+	else
+		begin_to_stop(service);
 	service_settle(service);
 }
 
@@ -89,8 +93,15 @@ static void on_tick(struct ev_loop *loop, ev_timer *timer, int events)
 
 	(void)timer;
 	(void)events;
-	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
+	/* Its socket has gone too, so nobody could ask it what is wrong. */
+	if (!service->is_stopping && stored_is_gone(LOCK_FILE)) {
+		service->has_lost_state = true;
+		begin_to_stop(service);
+	}
+	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next) {
+		stored_check(pipeline);
 		watchdog_tick(pipeline);
+	}
 	service_settle(service);
 	for (struct pipeline *pipeline = service->pipelines; pipeline; pipeline = pipeline->next)
 		notes_refresh(pipeline);
@@ -121,7 +132,7 @@ static int start(struct service *service, const struct config *config, struct in
 	return rc < 0 ? -1 : reload_apply(service, config, err);
 }
 
-static void serve(struct service *service)
+static int serve(struct service *service, struct instar_error *err)
 {
 	log_line(LEVEL_INFO, NULL, "instar " INSTAR_VERSION " started, with its state in %s", service->state_dir);
 	ev_timer_init(&service->tick, on_tick, TICK_SECONDS, TICK_SECONDS);
@@ -131,6 +142,10 @@ static void serve(struct service *service)
 	ev_run(service->loop, 0);
 	ev_timer_stop(service->loop, &service->tick);
 	log_line(LEVEL_INFO, NULL, "stopped");
+	if (!service->has_lost_state)
+		return 0;
+	instar_fail(err, INSTAR_HALT, "state_dir %s was deleted while the service ran", service->state_dir);
+	return instar_hint(err, "Start the service again, and run \"instar resync\" on each pipeline.");
 }
 
 enum status service_run(const char *config_path)
@@ -156,7 +171,7 @@ enum status service_run(const char *config_path)
 	int rc = start(&service, config, &err);
 	config_free(config);
 	if (rc == 0)
-		serve(&service);
+		rc = serve(&service, &err);
 	admin_close(service.admin);
 	probing_close();
 	metrics_close(service.metrics);

@@ -86,6 +86,7 @@ struct service {
 	char *config_path;
 	char *state_dir;
 	struct pipeline *pipelines;
+	bool has_lost_state;
 	bool is_stopping;
 
 	nng_socket control;

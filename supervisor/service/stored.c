@@ -2,6 +2,7 @@
 #include "service/reload.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +26,29 @@ struct instar_names stored_pipelines(struct instar_arena *arena)
 	}
 	free(entries);
 	return names;
+}
+
+bool stored_is_gone(const char *path)
+{
+	return access(path, F_OK) < 0 && errno == ENOENT;
+}
+
+void stored_check(struct pipeline *pipeline)
+{
+	struct instar_arena arena = { 0 };
+	const char *name = pipeline->config->name;
+
+	if (!pipeline->is_being_removed && !pipeline->successor && !child_is_resting(&pipeline->reader) &&
+		(stored_is_gone(instar_arena_printf(&arena, "%s/" HISTORY_FILE, name)) ||
+			stored_is_gone(instar_arena_printf(&arena, "%s/" JOURNAL_FOLDER, name)))) {
+		child_set_trouble(&pipeline->reader, STATE_HALTED,
+			instar_arena_printf(&arena,
+				"the pipeline's files in state_dir have been deleted. Stop the service, delete what is left of "
+				"their folder, start the service, and run: instar resync %s",
+				name));
+		child_restart(&pipeline->reader);
+	}
+	instar_arena_free(&arena);
 }
 
 json_t *stored_abandoned(const struct service *service)
