@@ -99,8 +99,8 @@ docs: all $(PAGE_TOOLS)
 # The goals below build in a second make, which finds the libraries that the first has just installed.
 BUILD_QUIETLY = --no-print-directory --silent $(if $(filter -j%,$(MAKEFLAGS)),,--jobs=$(CORES))
 
-.PHONY: deps unit-tests test demo bench
-test demo bench: export INSTAR_BUILD = $(abspath $(BUILD))
+.PHONY: deps unit-tests test soak demo bench
+test soak demo bench: export INSTAR_BUILD = $(abspath $(BUILD))
 
 deps:
 	@etc/install-packages build
@@ -112,6 +112,12 @@ test:
 	@echo "Building instar and its tests in $(BUILD)"
 	@$(MAKE) $(BUILD_QUIETLY) all unit-tests fuzz-tests $(FAULTY) $(PAGE_TOOLS) $(MYSQL_SCHEMA)
 	@CMOCKA_MESSAGE_OUTPUT=TAP prove --jobs $(TEST_JOBS) $(PROVE_FLAGS) $(TESTS)
+
+# make soak takes SOAK_SECONDS, by default an hour.
+soak:
+	@etc/install-packages build test
+	@$(MAKE) $(BUILD_QUIETLY) all $(FAULTY)
+	@prove --verbose t/soak/soak
 
 demo:
 	@etc/install-packages build demo

@@ -1,8 +1,9 @@
 /* points.c - fail at the points of <instar/fault.h>
  *
- * In the folder $INSTAR_FAULTS, a file with a point's name arms it for as many strikes as the file has bytes. Each
- * worker counts its own strikes, as the length of POINT@WORKER. The first time that a process passes the point it gets
- * an error, and its successor is killed there; the next two strikes wait for the second pass, and so on. */
+ * The file $INSTAR_FAULTS/POINT arms a point for as many strikes as it has bytes: in the service, and in the
+ * workers of the pipeline "shop". Each counts its own strikes, as the length of POINT@WORKER. The first time that a
+ * process passes the point it gets an error, and the next time it is killed there; the next two strikes wait for the
+ * second pass, and so on. */
 #include <instar/fault.h>
 
 #include <limits.h>
@@ -29,7 +30,7 @@ __attribute__((constructor)) static void name_worker(int argc, char **argv)
 {
 	if (argc > 1 && strcmp(argv[1], "run") == 0)
 		worker = "service";
-	else if (argc > 3 && strcmp(argv[1], "worker") == 0)
+	else if (argc > 3 && strcmp(argv[1], "worker") == 0 && strcmp(argv[2], "shop") == 0)
 		worker = argv[3];
 }
 

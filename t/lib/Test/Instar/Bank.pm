@@ -51,6 +51,13 @@ sub _feed_faults ($self, $feed) {
 	return "it has the new entries (@ids) of $self->{entries}";
 }
 
+# After a resync, whose copy stands for the entries that a feed has missed.
+sub skip_feeds ($self, $targets) {
+	$self->{feeds}{ $_->label } = { text => $_->text, entries => $self->{entries} }
+		for grep { $_->isa('Test::Instar::Feed') } @$targets;
+	return;
+}
+
 # One line for each thing that is wrong in a target that has caught up.
 sub faults ($self, $targets) {
 	my @faults;

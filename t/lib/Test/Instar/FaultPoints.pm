@@ -85,7 +85,7 @@ sub _answer ($self, $line) {
 }
 
 sub catch_up ($self) {
-	my ($status, $text) = $self->_answer('wait shop --timeout ' . deadline_seconds());
+	my ($status, $text) = $self->_answer('wait ' . $self->{shop}->name . ' --timeout ' . deadline_seconds());
 	croak "it has not caught up: $text" if $status != 0;
 	return;
 }
@@ -94,7 +94,7 @@ sub catch_up ($self) {
 sub rest ($self) {
 	poll_until('every target rests', sub {
 		my (undef, $text) = $self->_answer('status --json');
-		my $targets = Cpanel::JSON::XS->new->decode($text)->{pipelines}{shop}{targets};
+		my $targets = Cpanel::JSON::XS->new->decode($text)->{pipelines}{ $self->{shop}->name }{targets};
 		return all { $_->{state} =~ /halted|quiesced/ && !$_->{pid} } values %$targets;
 	});
 	return;
@@ -102,7 +102,7 @@ sub rest ($self) {
 
 # As an operator would: again, until the command says that it has worked.
 sub resume ($self) {
-	poll_until('resume works', sub { ($self->_answer('resume shop'))[0] == 0 });
+	poll_until('resume works', sub { ($self->_answer('resume ' . $self->{shop}->name))[0] == 0 });
 	return;
 }
 

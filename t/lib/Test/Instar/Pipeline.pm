@@ -45,6 +45,10 @@ sub discard ($self) {
 	return;
 }
 
+sub name ($self) {
+	return $self->{name};
+}
+
 sub service ($self) {
 	return $self->{service};
 }
