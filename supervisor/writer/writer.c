@@ -67,8 +67,9 @@ static int apply(struct writer *writer, struct instar_batch *batch, struct insta
 	writer->is_in_batch = false;
 	if (writer->in_transaction || worker_must_stop())
 		return 0;
-	if (resync_reach(writer) && startup_review_tables(writer, err) < 0)
-		return -1;
+	/* The copies that a review asks for are reported only once they are committed. */
+	if (resync_reach(writer))
+		return startup_review_tables(writer, err) < 0 ? -1 : progress_commit(writer, err);
 	return !writer->is_dirty || time_until_commit(writer, LONGEST_TRANSACTION) <= 0 ? progress_commit(writer, err)
 											: 0;
 }
