@@ -179,7 +179,8 @@ static void answer(struct probe *probe, const json_t *request)
 	else
 		rc = open_schema(probe, &probe->host, &probe->schema);
 	if (rc < 0)
-		instar_json_set_text(reply, "error", probe->err.message);
+		instar_json_set_text(reply, "error",
+			instar_arena_printf(&probe->host.arena, "%s. %s", probe->err.message, probe->err.detail));
 	puts(instar_json_dump(&probe->host.arena, reply));
 	fflush(stdout);
 	json_decref(reply);
