@@ -136,6 +136,22 @@ on_each_mysql sub ($server) {
 		is_replica($source, [ @$targets, $feed ], 'the target equals the source');
 	};
 
+	scenario_on $server, 'a cascade before the first change to a table that is being copied' => sub ($shop) {
+		my $source = $shop->source;
+		my $target = $shop->add_postgres('postgres');
+		$shop->service->env->{INSTAR_CHUNK_ROWS} = 20;
+		$source->run('CREATE TABLE a_firm (id int PRIMARY KEY)',
+			"CREATE TABLE team (id int PRIMARY KEY, firm int, FOREIGN KEY (firm) REFERENCES a_firm (id) $BOTH)",
+			'INSERT INTO a_firm VALUES (0), (1)',
+			'INSERT INTO team VALUES ' . join(', ', map { "($_, $_ % 2)" } 1 .. 2000));
+		$shop->service->start;
+		poll_until('the copy is under way', sub { $target->row_count('team') });
+		$source->run('BEGIN', 'DELETE FROM a_firm WHERE id = 0', 'DELETE FROM team WHERE id = 1', 'COMMIT');
+		$shop->catch_up;
+		is_replica($source, $target, 'the target equals the source');
+		unlike($shop->service->log_text, qr/retrying/, 'and its writer has not failed');
+	};
+
 	scenario_on $server, 'a copy under steady cascades' => sub ($shop) {
 		my $source = $shop->source;
 		my $targets = add_sql_targets($shop);

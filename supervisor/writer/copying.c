@@ -55,9 +55,11 @@ int copying_add_key(struct writer *writer, struct bound_table *bound, struct ins
 {
 	if (!bound->binding->table.key_is_pending)
 		return 0;
+	if (tables_settle(writer, err) < 0)
+		return -1;
 	/* Somebody may have added it by hand. */
 	bound->shape = NULL;
-	if (tables_settle(writer, err) < 0 || prepare_table(writer, bound, err) < 0)
+	if (prepare_table(writer, bound, err) < 0)
 		return -1;
 	if (!bound->binding->table.key_is_pending)
 		return 0;
