@@ -9,7 +9,6 @@ use Test::Instar;
 
 my @TABLES = qw(_instar_state orders ledger);
 my $MORE_THAN_A_SEGMENT = 400_000;
-my $EXIT_DIFFERENT = 5;
 
 # The ledger has no key, so a row that is applied twice shows.
 sub enter ($shop) {
@@ -89,10 +88,15 @@ sub try_edits ($shop, $targets) {
 		halts_until_resync($shop, $targets, [$word], $name);
 	}
 
-	$_->run('DELETE FROM orders') for @$targets;
 	enter($shop);
 	$shop->catch_up;
-	exits($shop->command('verify', 'orders'), $EXIT_DIFFERENT, 'verify finds a table that was emptied under inserts alone');
+	$_->run('DELETE FROM orders') for @$targets;
+	poll_until('every target has halted', sub {
+		enter($shop);
+		return !grep { $_->{state} ne 'halted' } values $shop->status->{targets}->%*;
+	});
+	halts_until_resync($shop, $targets, ['emptied by hand'], 'an insert into an emptied table');
+	$_->run('DELETE FROM orders') for @$targets;
 	$shop->source->run('UPDATE orders SET quantity = 3');
 	halts_until_resync($shop, $targets, ['by hand'], 'an update of an emptied table');
 

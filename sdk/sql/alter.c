@@ -115,6 +115,7 @@ int instar_sql_alter(struct instar_target *target, const struct instar_plan *pla
 {
 	int rc = instar_sql_settle(target, err);
 
+	witness_forget_all(target);
 	if (rc == 0)
 		rc = target->dialect->definition ? reversible_alter(target, plan, err)
 						 : run_in_savepoint(target, plan, err);

@@ -92,15 +92,6 @@ static void phrase_update(
 	phrase_key_match(&phrase, net, stage);
 }
 
-static void phrase_is_missing(const struct phrase *phrase, const struct net *net, const struct instar_stage *stage)
-{
-	phrase_put(phrase, " WHERE NOT EXISTS (SELECT 1 FROM ");
-	phrase_table(phrase, net->table);
-	phrase_put(phrase, " AS t");
-	phrase_key_match(phrase, net, stage);
-	phrase_put(phrase, ")");
-}
-
 static int insert_missing(struct instar_target *target, const struct net *net, const struct instar_stage *stage,
 	int64_t updated, struct instar_error *err)
 {
@@ -110,7 +101,7 @@ static int insert_missing(struct instar_target *target, const struct net *net, c
 	struct instar_sql_result missing;
 
 	stage_phrase_insert(&phrase, net->table, stage);
-	phrase_is_missing(&phrase, net, stage);
+	stage_phrase_is_missing(&phrase, net->table, stage);
 	int64_t inserted = session_run(target, stage, err);
 	if (inserted < 0)
 		return -1;
@@ -119,10 +110,7 @@ static int insert_missing(struct instar_target *target, const struct net *net, c
 
 	/* A trigger has hidden updates from the count, or has dropped rows. */
 	phrase = phrase_start(target);
-	phrase_put(&phrase, "SELECT 1");
-	stage_phrase_from(&phrase, stage);
-	phrase_is_missing(&phrase, net, stage);
-	phrase_put(&phrase, " LIMIT 1");
+	stage_phrase_any_missing(&phrase, net->table, stage);
 	if (session_query(target, stage, &target->scratch, &missing, err) < 0)
 		return -1;
 	return missing.row_count ? queue_check(&expectation, inserted, err) : 0;

@@ -121,9 +121,11 @@ static int apply_held(struct instar_target *target, struct instar_error *err)
 {
 	for (size_t i = 0; i < target->held.count; i++) {
 		struct held_rows *held = target->held.entries[i].value;
-		int rc = may_conflict(held->table) ? apply_halving(target, held, held->rows, held->count, err)
-						   : apply_net_effect(target, held, held->rows, held->count, err);
+		int rc = witness_hear(target, held, err);
 
+		if (rc == 0)
+			rc = may_conflict(held->table) ? apply_halving(target, held, held->rows, held->count, err)
+						       : apply_net_effect(target, held, held->rows, held->count, err);
 		instar_arena_free(&target->scratch);
 		if (rc < 0) {
 			/* A queued statement has its own table. */

@@ -90,6 +90,7 @@ int64_t instar_sql_amend(struct instar_target *target, const struct instar_match
 	struct instar_stage stage = stage_for(target, matches, sets);
 	struct phrase phrase = phrase_start(target);
 
+	witness_forget(target, matches->table->id);
 	if (sets || mark) {
 		phrase_update(&phrase, matches, &stage, mark);
 	} else if (phrase.dialect->join) {

@@ -50,6 +50,7 @@ struct instar_target {
 	struct expectation queue[MOST_QUEUED]; /* of the statements that are sent and not answered */
 	size_t queue_length;
 	struct instar_map keys_tallied; /* the ids of the tables that have a tally by key */
+	struct instar_map witnesses;    /* by table id */
 	struct instar_arena scratch;    /* lives for one table's statements, or one plan */
 	struct instar_buffer sql;
 };
@@ -87,6 +88,13 @@ struct instar_target_table session_seen_keys(struct instar_target *target, const
 
 /* hold.c */
 void hold_clear(struct instar_target *target, bool keeps_debts);
+
+/* witness.c */
+/* Before the rows are applied. Halts if a row that was written earlier is gone. */
+int witness_hear(struct instar_target *target, const struct held_rows *held, struct instar_error *err);
+/* Whenever rows may go in another way than through instar_sql_write(). */
+void witness_forget(struct instar_target *target, uint64_t table_id);
+void witness_forget_all(struct instar_target *target);
 
 /* notes.c */
 int notes_open(struct instar_target *target, struct instar_error *err);
@@ -178,6 +186,11 @@ void stage_phrase_set(const struct phrase *phrase, const struct instar_target_ta
 void stage_phrase_from(const struct phrase *phrase, const struct instar_stage *stage);
 /* The table that a statement changes, as `t`; after the stage, where the dialect joins them. */
 void stage_phrase_subject(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
+/* For a stage that starts with the table's key: a condition, and a query that has a row if that ever holds. */
+void stage_phrase_is_missing(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
+void stage_phrase_any_missing(
 	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage);
 bool stage_is_worth_loading(const struct instar_target *target, const struct instar_stage *stage);
 int stage_insert(struct instar_target *target, const struct instar_target_table *table,

@@ -136,6 +136,25 @@ void stage_phrase_insert(
 	stage_phrase_from(phrase, stage);
 }
 
+void stage_phrase_is_missing(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
+{
+	phrase_put(phrase, " WHERE NOT EXISTS (SELECT 1 FROM ");
+	phrase_table(phrase, table);
+	phrase_put(phrase, " AS t WHERE ");
+	stage_phrase_key(phrase, stage, 0, table->key.count);
+	phrase_put(phrase, ")");
+}
+
+void stage_phrase_any_missing(
+	const struct phrase *phrase, const struct instar_target_table *table, const struct instar_stage *stage)
+{
+	phrase_put(phrase, "SELECT 1");
+	stage_phrase_from(phrase, stage);
+	stage_phrase_is_missing(phrase, table, stage);
+	phrase_put(phrase, " LIMIT 1");
+}
+
 bool stage_is_worth_loading(const struct instar_target *target, const struct instar_stage *stage)
 {
 	bool is_small = stage->column_count && stage->row_count * stage->column_count < FEWEST_LOADED_VALUES;

@@ -197,6 +197,7 @@ int tally_remove_unbalanced(
 {
 	struct phrase phrase = phrase_start(target);
 
+	witness_forget(target, comparison->table->id);
 	ddl_phrase_removal(&phrase, comparison->table);
 	phrase_surplus_condition(target, &phrase, comparison, "<> 0");
 	target->has_written = true;
