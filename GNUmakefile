@@ -59,10 +59,12 @@ $(foreach name,$(patsubst plugins/%/plugin.mk,%,$(wildcard plugins/*/plugin.mk))
 
 # make test runs the TESTS under one prove: by default every unit test and every black-box test.
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard t/unit/*.c)))
-TESTS ?= $(sort $(wildcard t/*.t)) $(UNIT_TESTS) $(FUZZ_TESTS)
+# These come first, or one would be running alone at the end.
+LONG_TESTS := $(addprefix t/,network.t fault-points.t target-faults.t watchdog.t)
+TESTS ?= $(LONG_TESTS) $(filter-out $(LONG_TESTS),$(sort $(wildcard t/*.t))) $(UNIT_TESTS) $(FUZZ_TESTS)
 CORES := $(shell nproc)
 # Black-box tests spend much of their time waiting.
-TEST_JOBS ?= $(shell expr 2 \* $(CORES))
+TEST_JOBS ?= $(shell expr 2 \* $(CORES) + 1)
 
 PAGES := support types
 PAGE_TOOLS := $(PAGES:%=$(BUILD)/t/tools/%_table)

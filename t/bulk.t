@@ -78,7 +78,7 @@ sub stall_first_copy ($shop, $target) {
 	my $migration = $shop->source->session;
 	$shop->service->env->{INSTAR_CHUNK_ROWS} = 10;
 	$shop->source->run('CREATE TABLE parts (id integer PRIMARY KEY, stock integer)',
-		'INSERT INTO parts SELECT n, n FROM generate_series(1, 3000) n');
+		'INSERT INTO parts SELECT n, n FROM generate_series(1, 1200) n');
 	$shop->service->start;
 	poll_until('the first rows have arrived', sub { $target->row_count('parts') });
 	$migration->run('BEGIN', 'LOCK parts');

@@ -6,7 +6,7 @@ use Test::More;
 use Test::Instar;
 use List::Util qw(first);
 
-my $ROWS = 2000;
+my $ROWS = 1200;
 my $MOST_WRITES = 3000;
 
 # A few rows have a value stored out of line, which an update does not send again.

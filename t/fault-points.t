@@ -87,16 +87,22 @@ sub halt_and_resume ($shop, $bank, $points) {
 	return;
 }
 
-# By the first word of a point's name: the work that leads there, and the strikes for each worker.
-my %AREAS = (
-	journal => [ \&fill_journal, 4 ],
-	recovery => [ \&restart_reader, 2 ],
-	checkpoint => [ \&stream, 4 ],
-	ddl => [ \&alter, 6 ],
-	undo => [ \&alter_in_vain, 4 ],
-	copy => [ \&copy, 4 ],
-	halt => [ \&halt_and_resume, 2 ],
-	resume => [ \&halt_and_resume, 2 ],
+# By the first word of a point's name: the work that leads there.
+my %WORK = (
+	journal => \&fill_journal,
+	recovery => \&restart_reader,
+	checkpoint => \&stream,
+	ddl => \&alter,
+	undo => \&alter_in_vain,
+	copy => \&copy,
+	halt => \&halt_and_resume,
+	resume => \&halt_and_resume,
+);
+
+# Where one piece of work passes a point several times, as with each statement of a change, so many are tried.
+my %PASSES = (
+	(map { $_ => 3 } qw(ddl-step ddl-noted ddl-ran)),
+	(map { $_ => 2 } qw(copy-applied copy-placed journal-append undo-noted undo-ran)),
 );
 
 sub walk ($shop, $chooses, %source_settings) {
@@ -108,8 +114,8 @@ sub walk ($shop, $chooses, %source_settings) {
 	$shop->configure(journal_limit => '1MB');
 	$shop->start(exclude => ['unseen'], %source_settings);
 	for my $point (grep { $chooses->($_) && /$PICKED/ } $points->names) {
-		my ($work, $strikes) = $AREAS{ $point =~ s/-.*//r }->@*;
-		$points->arm($point, $strikes);
+		my $work = $WORK{ $point =~ s/-.*//r };
+		$points->arm($point, 2 * ($PASSES{$point} // 1));
 		for (1 .. $MOST_ROUNDS) {
 			$work->($shop, $bank, $points);
 			$points->catch_up;

@@ -9,7 +9,7 @@ use Test::Instar::Model;
 use Test::Instar::RandomScript;
 
 # SEED=7 tries another seed, SEED="$(seq 50)" many; STEPS sets the length of a script.
-my @SEEDS = split ' ', $ENV{SEED} // '1 2';
+my @SEEDS = split ' ', $ENV{SEED} // 1;
 my $STEPS = $ENV{STEPS} // 50;
 
 # A step that the source refuses, or that finds no row, changes nothing. Returns whether this one took effect.

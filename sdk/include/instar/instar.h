@@ -22,6 +22,7 @@ extern "C" {
 #include <instar/cascade.h>
 #include <instar/compare.h>
 #include <instar/error.h>
+#include <instar/fault.h>
 #include <instar/files.h>
 #include <instar/image.h>
 #include <instar/json.h>
@@ -33,6 +34,7 @@ extern "C" {
 #include <instar/privacy.h>
 #include <instar/reader.h>
 #include <instar/rules.h>
+#include <instar/sessions.h>
 #include <instar/sql.h>
 #include <instar/target.h>
 #include <instar/value.h>
