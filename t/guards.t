@@ -114,8 +114,8 @@ sub test_mysql_source ($server) {
 			"CREATE, ALTER, INSERT ON $own.lamps");
 		$shop->start;
 		$clerk->handle->do($_) for split /\n/, <<~'SQL';
-			CREATE TABLE lamps (id int PRIMARY KEY) COMMENT '\'; DROP TABLE orders; --' /* ; DROP TABLE orders */
-			ALTER TABLE lamps ADD watts int /*!999999 , RENAME TO orders */ /*M!999999 , RENAME TO orders */ # , DROP id
+			CREATE TABLE lamps (id int PRIMARY KEY) COMMENT '\'; DROP TABLE orders' /* ; DROP TABLE orders */
+			ALTER TABLE lamps ADD watts int /*!999999 , RENAME orders */ /*M!999999 , DROP id */ # , DROP id
 			CREATE PROCEDURE tidy() BEGIN TRUNCATE orders; DROP TABLE orders; END
 			CREATE TEMPORARY TABLE orders (id int)
 			INSERT INTO orders VALUES (7)
@@ -139,13 +139,15 @@ on_mysql mariadb => sub ($server) {
 
 	scenario_on $server, "a table of text in a sequence's place" => sub ($shop) {
 		my $replica = $shop->add_database($server, 'replica');
-		$shop->source->run('CREATE SEQUENCE counter', 'CREATE TABLE tickets (id int DEFAULT nextval(counter) PRIMARY KEY)');
+		$shop->source->run('CREATE SEQUENCE counter',
+			'CREATE TABLE tickets (id int DEFAULT nextval(counter) PRIMARY KEY)');
 		$shop->start(exclude => ['counter']);
 		$replica->run('CREATE TABLE traces (id int)',
 			'CREATE FUNCTION trap() RETURNS int BEGIN INSERT INTO traces VALUES (1); RETURN 1; END');
 		$shop->replicate('DROP SEQUENCE counter', <<~'SQL');
-			CREATE TABLE counter AS SELECT 1 AS increment, 1 AS minimum_value, 99 AS maximum_value, 1 AS start_value,
-				1 AS cache_size, 0 AS cycle_option, 5 AS next_not_cached_value, '0), (trap()' AS cycle_count
+			CREATE TABLE counter AS SELECT 1 AS increment, 1 AS minimum_value, 99 AS maximum_value,
+				1 AS start_value, 1 AS cache_size, 0 AS cycle_option,
+				5 AS next_not_cached_value, '0), (trap()' AS cycle_count
 			SQL
 		exits($shop->command('quiesce'), 0, 'quiesce hands it over');
 		is($replica->row_count('traces'), 0, 'as numbers');
@@ -169,7 +171,8 @@ scenario 'errors of a target about private columns' => sub ($shop) {
 	$frozen->run('ALTER TABLE orders ADD CONSTRAINT few CHECK (quantity < 5)');
 	$shop->configure_targets([$frozen], evolution => 'none', map => { orders => { omit => ['item'] } });
 	$shop->restart;
-	$shop->source->run('UPDATE orders SET quantity = 9', q{ALTER TABLE orders ALTER item SET DEFAULT 'private-jam', ADD note text});
+	$shop->source->run('UPDATE orders SET quantity = 9',
+		q{ALTER TABLE orders ALTER item SET DEFAULT 'private-jam', ADD note text});
 	mentions($shop->rests('halted', 'frozen'), [ 'few', 'withheld' ], 'a row that still has its old value is refused');
 	mentions($shop->rests('halted', 'wary'), ['withheld'], 'a statement with a default halts');
 	unlike($shop->service->log_text . $shop->command('status', '--json')->output, qr/private-/, 'neither is quoted');

@@ -41,7 +41,8 @@ scenario 'keys, defaults and indexes' => sub ($shop) {
 		INSERT INTO by_enum VALUES ('dark'), ('bright');
 		CREATE CAST (shade AS text) WITH FUNCTION spell AS ASSIGNMENT;
 		CREATE DOMAIN word AS citext;
-		CREATE FUNCTION above(word, citext) RETURNS boolean LANGUAGE sql AS $$ SELECT public.trap('operator') AND $1::text > $2::text $$;
+		CREATE FUNCTION above(word, citext) RETURNS boolean LANGUAGE sql
+			AS $$ SELECT public.trap('operator') AND $1::text > $2::text $$;
 		CREATE OPERATOR > (FUNCTION = above, LEFTARG = word, RIGHTARG = citext);
 		CREATE TABLE by_word (id word PRIMARY KEY);
 		INSERT INTO by_word VALUES ('a'), ('b');
@@ -75,7 +76,8 @@ scenario 'names in a generated column pass to other things while the reader is b
 	my $local = $shop->add_sqlite('local');
 	$clerk->run(<<~'SQL');
 		CREATE TYPE shade AS ENUM ('dark');
-		CREATE TABLE lamps (id integer PRIMARY KEY, shade shade, dim boolean GENERATED ALWAYS AS (shade IS NULL) STORED);
+		CREATE TABLE lamps (id integer PRIMARY KEY, shade shade,
+			dim boolean GENERATED ALWAYS AS (shade IS NULL) STORED);
 		SQL
 	$shop->start;
 	$shop->service->stop;
@@ -99,11 +101,14 @@ scenario 'a schema that was made beforehand, and wide grants' => sub ($shop) {
 	$clerk->run(<<~'SQL');
 		CREATE SCHEMA _instar;
 		GRANT USAGE ON SCHEMA _instar TO PUBLIC;
-		CREATE FUNCTION _instar.format() RETURNS integer LANGUAGE sql AS $$ SELECT public.trap('format')::integer $$;
+		CREATE FUNCTION _instar.format() RETURNS integer LANGUAGE sql
+			AS $$ SELECT public.trap('format')::integer $$;
 		CREATE TABLE _instar.identities (relation regclass);
 		CREATE INDEX ON _instar.identities (relation) WHERE trap('identities');
-		CREATE FUNCTION pg_advisory_xact_lock(integer) RETURNS boolean LANGUAGE sql AS $$ SELECT public.trap('script') $$;
-		CREATE FUNCTION above(integer, integer) RETURNS boolean LANGUAGE sql AS $$ SELECT NOT public.trap('tidy') $$;
+		CREATE FUNCTION pg_advisory_xact_lock(integer) RETURNS boolean LANGUAGE sql
+			AS $$ SELECT public.trap('script') $$;
+		CREATE FUNCTION above(integer, integer) RETURNS boolean LANGUAGE sql
+			AS $$ SELECT NOT public.trap('tidy') $$;
 		CREATE OPERATOR > (FUNCTION = above, LEFTARG = integer, RIGHTARG = integer);
 		SQL
 	$shop->service->start;
