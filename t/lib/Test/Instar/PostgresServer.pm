@@ -5,6 +5,7 @@ use v5.36;
 use parent 'Test::Instar::Server';
 use autodie qw(chmod chown rename);
 use Carp qw(croak);
+use File::Path qw(remove_tree);
 
 use Test::Instar::Poll qw(poll_until);
 use Test::Instar::PostgresDatabase;
@@ -122,7 +123,7 @@ sub back_up ($self) {
 
 sub restore ($self) {
 	$self->stop;
-	rename "$self->{folder}/data", "$self->{folder}/abandoned";
+	remove_tree("$self->{folder}/data");
 	rename "$self->{folder}/backup", "$self->{folder}/data";
 	return $self->start;
 }
