@@ -86,6 +86,13 @@ static void copy_range(int from, int to, struct range range)
 	}
 }
 
+/* The file may have been deleted meanwhile. */
+static void link_unless_there(int from_folder, const char *from, int to_folder, const char *to)
+{
+	if (linkat(from_folder, from, to_folder, to, 0) < 0 && errno != EEXIST && errno != ENOENT)
+		abort();
+}
+
 /* Whatever a file holds before its first write is on the disk. */
 static void note_write(const struct file *file, struct range range)
 {
@@ -97,7 +104,7 @@ static void note_write(const struct file *file, struct range range)
 
 		copy_range(file->fd, synced, (struct range){ 0, file->status.st_size });
 		close(synced);
-		link(file->path, place(path, "pinned", file));
+		link_unless_there(AT_FDCWD, file->path, AT_FDCWD, place(path, "pinned", file));
 		rename(draft, place(path, "synced", file));
 	}
 	FILE *dirty = fopen(place(path, "dirty", file), "ae");
@@ -203,7 +210,7 @@ static void sync_names(const struct file *folder)
 	}
 	for (const struct dirent *entry; synced && present && (entry = readdir(present));) {
 		if (entry->d_type == DT_REG)
-			linkat(folder->fd, entry->d_name, dirfd(synced), entry->d_name, 0);
+			link_unless_there(folder->fd, entry->d_name, dirfd(synced), entry->d_name);
 	}
 	if (synced)
 		closedir(synced);
