@@ -72,4 +72,13 @@ follows 'domains bring defaults, are renamed, and take columns with them', chang
 	DROP DOMAIN code CASCADE;
 	SQL
 
+follows 'a type nests deeper than a description may', before => <<~'SQL', change => <<~'SQL';
+	CREATE TYPE nest0 AS (inner_part integer);
+	DO 'BEGIN FOR n IN 1..690 LOOP EXECUTE format(''CREATE TYPE nest%s AS (inner_part nest%s)'', n, n - 1); END LOOP; END';
+	CREATE TABLE dolls (id integer PRIMARY KEY, doll nest690);
+	INSERT INTO dolls VALUES (1, '()');
+	SQL
+	ALTER TABLE dolls ADD name text;
+	SQL
+
 done_testing;

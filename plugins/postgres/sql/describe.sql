@@ -1,26 +1,34 @@
 -- A table's whole description as JSON. Only built-in types are ever cast here: a cast can be its owner's code.
 
-create or replace function _instar.describe_type(type oid, modifier integer) returns json language plpgsql stable as $$
+-- Any user can make a type of any depth or breadth. Its members are left out beyond `levels`, or where they would be
+-- more than their share of `room`.
+create or replace function _instar.describe_type(type oid, modifier integer, levels integer, room integer) returns json
+language plpgsql stable as $$
 declare
 	t pg_type;
 	name text := format_type(type, modifier);
 	base_modifier integer := modifier;
+	fields integer;
 begin
 	select * into t from pg_type where oid = type;
 	while t.typtype = 'd' loop
 		base_modifier := t.typtypmod;
 		select * into t from pg_type where oid = t.typbasetype;
 	end loop;
+	if t.typtype = 'c' then
+		select greatest(relnatts, 1) into fields from pg_class where oid = t.typrelid;
+	end if;
 	return json_build_object('name', name, 'oid', type::int8, 'modifier', modifier,
 		'base', t.oid::int8, 'base_modifier', base_modifier,
 		'base_name', case when t.oid <> type then format_type(t.oid, base_modifier) end,
-		'delimiter', case when t.typoutput = 'array_out'::regproc then t.typdelim::text end,
+		'delimiter', case when levels > 0 and t.typoutput = 'array_out'::regproc then t.typdelim::text end,
 		'members', case
-			when t.typoutput = 'array_out'::regproc then
-				json_build_array(json_build_object('type', _instar.describe_type(t.typelem, base_modifier)))
+			when levels = 0 or fields > room then null
+			when t.typoutput = 'array_out'::regproc then json_build_array(
+				json_build_object('type', _instar.describe_type(t.typelem, base_modifier, levels - 1, room)))
 			when t.typtype = 'c' then (
 				select coalesce(json_agg(json_build_object('name', attname,
-					'type', _instar.describe_type(atttypid, atttypmod)) order by attnum), '[]')
+					'type', _instar.describe_type(atttypid, atttypmod, levels - 1, room / fields)) order by attnum), '[]')
 				from pg_attribute where attrelid = t.typrelid and attnum > 0 and not attisdropped)
 			end);
 end $$;
@@ -89,7 +97,7 @@ create or replace function _instar.describe_columns(rel oid, leaf oid) returns j
 begin
 	return (
 		select json_agg(json_build_object('id', a.attnum, 'name', a.attname,
-			'type', _instar.describe_type(a.atttypid, a.atttypmod), 'collation', a.attcollation::int8,
+			'type', _instar.describe_type(a.atttypid, a.atttypmod, 64, 100000), 'collation', a.attcollation::int8,
 			'not_null', a.attnotnull and not exists (select from pg_constraint where conrelid = rel
 				and contype = 'n' and not convalidated and conkey = array[a.attnum]),
 			'stamp', a.xmin::text || a.ctid::text,
