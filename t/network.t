@@ -79,10 +79,14 @@ sub is_slow ($shop, $to_source, $to_target) {
 sub runs_for_long ($shop) {
 	my $target = $shop->target('replica');
 	my $before = restarts($shop);
-	my $trigger = 'CREATE TRIGGER dawdle BEFORE UPDATE ON orders FOR EACH ROW';
-	$target->run($target->engine ne 'postgres' ? "$trigger DO sleep(4)" : (
+	my $trigger = 'TRIGGER dawdle BEFORE UPDATE ON orders FOR EACH ROW';
+
+	# While it runs, MariaDB lists the writer's session as the definer's.
+	my @as_another = ('CREATE USER dba@localhost', 'GRANT ALL ON *.* TO dba@localhost',
+		"CREATE DEFINER = dba\@localhost $trigger DO sleep(4)");
+	$target->run($target->engine ne 'postgres' ? @as_another : (
 		q{CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(4); RETURN NEW; END'},
-		"$trigger EXECUTE FUNCTION dawdle()"));
+		"CREATE $trigger EXECUTE FUNCTION dawdle()"));
 	$shop->source->run('UPDATE orders SET quantity = 3');
 	arrives($shop, 'a statement that takes twice the timeout ends');
 	is(restarts($shop), $before, 'at the first attempt');

@@ -5,9 +5,13 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/random.h>
 
-/* An id alone may be another session's after a failover. A user needs no privilege to see its own. */
-#define NAME "CONCAT(id, ' ', host)"
+/* A session is named by a lock that it holds. An id may be another session's after a failover; and while a trigger
+ * runs, its session has the definer's user and host, so that it may be missing from the list of the user's own. */
+#define LOCK_PREFIX "_instar_session_"
+/* A cluster may have no such locks. Then it is only read from, which runs no trigger. */
+#define ADDRESS "CONCAT(id, ' ', host)"
 #define FROM_SESSIONS " FROM information_schema.processlist WHERE "
 
 /* As MariaDB and MySQL call a wait for the client. */
@@ -20,16 +24,43 @@ enum {
 	IS_WORKING,
 };
 
-void server_enlist(struct server *server)
+static const char *ask(struct server *server, const char *query, struct instar_arena *arena)
 {
-	struct instar_arena arena = { 0 };
 	struct instar_error ignored; /* an inquiry then fails too, and so gives nothing up */
 	struct server_rows rows;
 
-	if (server_query(server, "SELECT " NAME FROM_SESSIONS "id = CONNECTION_ID()", &arena, &rows, &ignored) == 0 &&
-		server_cell(&rows, 0, 0))
-		instar_sessions_add(server->mysql, server_cell(&rows, 0, 0));
+	return server_query(server, query, arena, &rows, &ignored) == 0 ? server_cell(&rows, 0, 0) : NULL;
+}
+
+void server_enlist(struct server *server)
+{
+	struct instar_arena arena = { 0 };
+	uint64_t mark = 0;
+	bool has_mark = getrandom(&mark, sizeof(mark), 0) == sizeof(mark);
+	const char *name = instar_arena_printf(&arena, LOCK_PREFIX "%016" PRIx64, mark);
+	const char *take_lock = instar_arena_printf(&arena, "SELECT GET_LOCK('%s', 0)", name);
+
+	if (!has_mark || !instar_same(ask(server, take_lock, &arena), "1"))
+		name = ask(server, "SELECT " ADDRESS FROM_SESSIONS "id = CONNECTION_ID()", &arena);
+	if (name)
+		instar_sessions_add(server->mysql, name);
 	instar_arena_free(&arena);
+}
+
+/* A query for the ids of this process's sessions, and NULLs. */
+static const char *select_ids(struct instar_arena *arena)
+{
+	char *names = instar_arena_text(arena, instar_sessions_list(arena));
+	const char *query = "SELECT NULL AS id";
+	char *rest;
+
+	for (const char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+		bool is_lock = strncmp(name, LOCK_PREFIX, strlen(LOCK_PREFIX)) == 0;
+
+		query = instar_arena_printf(arena, "%s UNION ALL SELECT %s(%s)", query,
+			is_lock ? "IS_USED_LOCK" : "id" FROM_SESSIONS ADDRESS " = ", server_text(arena, name));
+	}
+	return query;
 }
 
 static bool describe_work(const struct server_rows *sessions, struct instar_buffer *activity)
@@ -51,9 +82,11 @@ int server_inquire(
 {
 	struct instar_arena arena = { 0 };
 	const char *query = instar_arena_printf(&arena,
-		"SELECT id, COALESCE(state, ''), command IN ('Query', 'Init DB') AND " IS_NOT_ON_NETWORK FROM_SESSIONS
-		"FIND_IN_SET(" NAME ", %s)",
-		server_text(&arena, instar_sessions_list(&arena)));
+		"SELECT own.id, IF(seen.id IS NULL, 'as another user', COALESCE(state, '')),"
+		" seen.id IS NULL OR (command IN ('Query', 'Init DB') AND " IS_NOT_ON_NETWORK ")"
+		" FROM (%s) AS own LEFT JOIN information_schema.processlist AS seen ON seen.id = own.id"
+		" WHERE own.id IS NOT NULL",
+		select_ids(&arena));
 	struct instar_error ignored; /* it may have ended meanwhile */
 	struct server_rows sessions = { 0 };
 	struct server server;
