@@ -176,4 +176,14 @@ scenario 'the notes are lost, and no copy would follow' => sub ($shop) {
 	halts_until_resync($shop, [$local], ['lost its checkpoint'], 'it');
 };
 
+# A row is looked up again no sooner than a second after it came.
+scenario 'a table is not taken for emptied when its key changes without a statement' => sub ($shop) {
+	my $local = $shop->add_sqlite('local', on_ddl => 'ignore');
+	$shop->start;
+	$shop->replicate(q{INSERT INTO orders VALUES (2, 'jam', 20)});
+	$shop->replicate('ALTER TABLE orders DROP CONSTRAINT orders_pkey, ADD PRIMARY KEY (quantity, id)');
+	$shop->replicate('SELECT pg_sleep(1.1)', q{INSERT INTO orders VALUES (3, 'oil', 30)});
+	rows_are($local, 'SELECT id FROM orders ORDER BY id', [ 1, 2, 3 ], 'it goes on');
+};
+
 done_testing;

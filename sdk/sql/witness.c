@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <xxhash.h>
 
 enum {
 	SHORTEST_INTERVAL_MS = 1000,
@@ -15,6 +16,7 @@ enum {
 
 struct witness {
 	int64_t seen_at;
+	uint64_t key_digest;
 	struct instar_value key[]; /* and then its bytes */
 };
 
@@ -42,6 +44,21 @@ static const struct instar_value *key_part(
 	const struct instar_target_table *table, const struct instar_value *image, size_t index)
 {
 	return &image[instar_target_slot(table, table->key.items[index]) - table->columns];
+}
+
+/* A table may get another key, or another spelling of it, by a schema change that needs no statement here. */
+static uint64_t digest_key(const struct instar_target_table *table)
+{
+	uint64_t digest = 0;
+
+	for (size_t i = 0; i < table->key.count; i++) {
+		const struct instar_target_column *column = instar_target_slot(table, table->key.items[i]);
+		const struct instar_type *type = &column->source_type;
+		const int64_t marks[] = { column->slot, type->kind, type->size, type->scale };
+
+		digest = XXH3_64bits_withSeed(marks, sizeof(marks), digest);
+	}
+	return digest;
 }
 
 static bool has_key(
@@ -99,6 +116,7 @@ static void appoint(struct instar_target *target, const struct held_rows *held)
 	struct witness *witness = instar_zalloc(size);
 	char *bytes = (char *)(witness->key + table->key.count);
 	witness->seen_at = milliseconds();
+	witness->key_digest = digest_key(table);
 	for (size_t i = 0; i < table->key.count; i++) {
 		const struct instar_value *part = key_part(table, image, i);
 
@@ -123,7 +141,7 @@ int witness_hear(struct instar_target *target, const struct held_rows *held, str
 
 	if (!held->count)
 		return 0;
-	if (witness && is_exact && !is_touched(witness, held)) {
+	if (witness && is_exact && witness->key_digest == digest_key(table) && !is_touched(witness, held)) {
 		if (!has_candidate(held) || !is_due(target, witness))
 			return 0;
 		if (look_up(target, table, witness, err) < 0)
