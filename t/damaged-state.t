@@ -5,6 +5,7 @@ use lib 't/lib';
 use autodie qw(close open seek truncate);
 use Test::More;
 use Test::Instar;
+use Test::Instar::SqliteDatabase;
 use File::Path qw(remove_tree);
 
 my $MAGIC_OFFSET = 8;
@@ -61,6 +62,18 @@ scenario 'a flipped bit' => sub ($shop) {
 	$shop->go_on('resync');
 	$shop->replicate(order(8));
 	is_replica($shop->source, [ $local, $late ], 'resync mends that too');
+};
+
+scenario 'another program reads the history' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	$shop->start;
+	my $backup = Test::Instar::SqliteDatabase->new($shop->service->path('state/shop/history.db'), 'history')->handle;
+	$backup->do('BEGIN DEFERRED');
+	$backup->selectall_arrayref('SELECT * FROM versions');
+	$shop->restart;
+	$shop->replicate('ALTER TABLE orders ADD note text');
+	is_replica($shop->source, $local, 'the service starts all the same');
+	$backup->do('ROLLBACK');
 };
 
 scenario 'state_dir is deleted' => sub ($shop) {

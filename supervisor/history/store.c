@@ -69,13 +69,18 @@ static json_t *row_of(sqlite3_stmt *statement)
 	return row;
 }
 
+static int empty_log(const struct history *history)
+{
+	return sqlite3_wal_checkpoint_v2(history->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL);
+}
+
 /* A sync that fails forgets every write since the last, and a power cut would then take all commits after that gap.
  * So the log is emptied into the file, from the cache, before anything is added to it. */
 static int mend_log(struct history *history, struct instar_error *err)
 {
 	if (!history->doubts_log || !sqlite3_get_autocommit(history->db))
 		return 0;
-	if (sqlite3_wal_checkpoint_v2(history->db, NULL, SQLITE_CHECKPOINT_RESTART, NULL, NULL) != SQLITE_OK)
+	if (empty_log(history) != SQLITE_OK)
 		return fail(history, err);
 	history->doubts_log = false;
 	return 0;
@@ -167,8 +172,10 @@ int history_open(struct history *history, const char *path, struct instar_error 
 	if (sqlite3_exec(history->db, pragmas, NULL, NULL, NULL) != SQLITE_OK ||
 		(!is_made && sqlite3_exec(history->db, schema, NULL, NULL, NULL) != SQLITE_OK))
 		return fail(history, err);
-	/* Nothing tells how the last service ended. */
-	history->doubts_log = is_made;
+	/* Nothing tells how the last service ended. But that alone is no reason to wait for a backup that reads the
+	 * file. */
+	int code = is_made ? empty_log(history) : SQLITE_OK;
+	history->doubts_log = code != SQLITE_OK && code != SQLITE_BUSY;
 	return read_identity(history, err);
 }
 
