@@ -21,6 +21,10 @@ static const char activity_query[] =
 	"  AND NOT EXISTS (SELECT FROM pg_replication_slots WHERE active_pid = pid AND confirmed_flush_lsn IS NOT NULL) "
 	"ORDER BY wait_event_type = 'Lock' DESC NULLS LAST";
 
+/* A pool may have given the session of a connection that has gone silent to another client. */
+static const char ending_query[] = "SELECT pg_terminate_backend(pid)" OF_THIS_PROCESS
+				   " AND application_name = current_setting('application_name')";
+
 static int on_event(PGEventId event, void *details, void *context)
 {
 	(void)context;
@@ -55,7 +59,7 @@ int pg_inquire(
 	if (is_working > 0)
 		instar_buffer_put(activity, PQgetvalue(result, 0, 0));
 	else if (is_working == 0 && gives_up)
-		PQclear(pg_query(connection, "SELECT pg_terminate_backend(pid)" OF_THIS_PROCESS, sessions, &ignored));
+		PQclear(pg_query(connection, ending_query, sessions, &ignored));
 	PQclear(result);
 	PQfinish(connection);
 	instar_arena_free(&arena);
