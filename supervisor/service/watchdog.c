@@ -45,7 +45,9 @@ static uint64_t digest_place(const struct child *child)
 	if (child->target)
 		return XXH3_64bits(&place, sizeof(place));
 	for (size_t i = 0; i < pipeline->config->target_count; i++) {
-		if (instar_json_id(pipeline->writers[i].facts, "want_count"))
+		const struct child *writer = &pipeline->writers[i];
+
+		if (!child_is_resting(writer) && instar_json_id(writer->facts, "want_count"))
 			return child->watch.chunks;
 	}
 	return position ? XXH3_64bits(position, strlen(position)) : 0;
