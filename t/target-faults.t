@@ -173,7 +173,11 @@ scenario 'the notes are lost, and no copy would follow' => sub ($shop) {
 	$shop->start(snapshot => false);
 	$local->run('DELETE FROM _instar_state');
 	$shop->source->run(q{INSERT INTO orders VALUES (2, 'jam', 1)});
-	halts_until_resync($shop, [$local], ['lost its checkpoint'], 'it');
+	$shop->rests('halted');
+	exits($shop->command('resume'), 3, 'resume does not pass over what it lacks');
+	$shop->service->stop;
+	$shop->service->start;
+	halts_until_resync($shop, [$local], ['lost its checkpoint'], 'after a restart too, it');
 };
 
 # A row is looked up again no sooner than a second after it came.

@@ -96,7 +96,8 @@ static int look_up(struct instar_target *target, const struct instar_target_tabl
 	if (!missing.row_count)
 		return 0;
 	instar_fail(err, INSTAR_HALT, "table \"%s\" no longer has the source's rows", table->name);
-	return instar_detail(err, "A row that was written earlier is gone. Was the table emptied by hand?");
+	return instar_detail(err,
+		"A row that was written earlier is gone. Was the table emptied by hand? A resume goes on without what is gone.");
 }
 
 /* Only the last of the rows is sure to be there after them. */

@@ -170,10 +170,12 @@ static bool update_notes(struct child *writer)
 {
 	json_t *notes = pipeline_target_notes(writer);
 	json_t *resyncs = json_object_get(notes, "resyncs");
-	bool has_changed = instar_json_flag(notes, "from_start") && instar_json_id(writer->facts, "durable");
+	bool has_changed = !instar_json_flag(notes, "has_committed") && instar_json_id(writer->facts, "durable");
 
-	if (has_changed)
+	if (has_changed) {
 		json_object_del(notes, "from_start");
+		instar_json_set_flag(notes, "has_committed", true);
+	}
 	/* It has met every table that the requests could name. */
 	if (writer->is_started && writer->pipeline->end && child_passed(writer) >= writer->pipeline->end &&
 		!json_array_size(writer->suspended)) {

@@ -29,6 +29,8 @@ static json_t *setup_for(struct child *child)
 		instar_json_set_text(setup, "target", child->target->name);
 		instar_json_set_int(setup, "service", pipeline->service->started_at);
 		instar_json_set_id(setup, "tenure", child->tenure);
+		instar_json_set_flag(
+			setup, "has_committed", instar_json_flag(pipeline_target_notes(child), "has_committed"));
 		json_object_set(setup, "suspended", child->suspended);
 		json_object_set(setup, "resyncs", resyncs);
 		child->resyncs_given = json_array_size(resyncs);

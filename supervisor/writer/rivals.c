@@ -10,7 +10,8 @@
 static int fail_without_notes(struct writer *writer, struct instar_error *err)
 {
 	instar_fail(err, INSTAR_HALT, "the target has lost its checkpoint");
-	instar_detail(err, "Was it emptied, or restored from a backup that is older than the pipeline?");
+	instar_detail(err,
+		"Was it emptied, or restored from a backup that is older than the pipeline? If it is a new one that is to have no copy, give the target another name.");
 	return failure_suggest_resync(writer, err);
 }
 
@@ -30,7 +31,8 @@ int rivals_check_tenure(struct writer *writer, const char *checkpoint, struct in
 		.follows_another = service && !is_ours,
 	};
 	/* It would be taken for a new one, which with no copy starts at the journal's end. */
-	if (!checkpoint && known && !worker->pipeline->source.snapshot)
+	if (!checkpoint && instar_json_flag(worker->setup, "has_committed") && !worker->pipeline->source.snapshot &&
+		!resync_last(writer, 0))
 		return fail_without_notes(writer, err);
 	if (is_ours || !known || found <= known)
 		return 0;
