@@ -95,6 +95,23 @@ scenario 'state_dir is deleted' => sub ($shop) {
 	mentions($shop->status->{reason}, [qw(deleted resync)], "without a pipeline's folder, that one halts");
 };
 
+scenario 'the schema history is damaged' => sub ($shop) {
+	my $service = $shop->service;
+	my $local = $shop->add_sqlite('local');
+	$shop->start;
+	$service->stop;
+	write_file($service->path('state/shop/history.db'), 'junk' x 1000);
+	$shop->source->run(order(2));
+	$service->start;
+	exits($service->process->finish, 1, 'the service does not start');
+	mentions($service->log_text, [ 'schema history', 'resync' ], 'and gives the way out');
+	remove_tree($service->path('state/shop'));
+	$service->start;
+	$shop->rests('halted');
+	$shop->go_on('resync');
+	is_replica($shop->source, $local, 'which works');
+};
+
 scenario 'no transaction is left in the journal' => sub ($shop) {
 	my $local = $shop->add_sqlite('local');
 	$shop->source->run('ALTER TABLE orders ALTER item TYPE text');
