@@ -160,7 +160,8 @@ static void create_privately(const char *path)
 
 int history_open(struct history *history, const char *path, struct instar_error *err)
 {
-	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+	/* The history only grows, and the usual cache would grow with it to 2 MB for each pipeline. */
+	static const char pragmas[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -256";
 
 	create_privately(path);
 	if (sqlite3_open(path, &history->db) != SQLITE_OK ||
