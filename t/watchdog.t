@@ -34,6 +34,12 @@ sub signal_next ($shop, $worker, $signal) {
 	return poll_until('that has ended', sub { !$shop->service->is_parent_of($pid) });
 }
 
+# ASan would report each, and turn its signal into an exit status.
+sub expect_aborts ($shop) {
+	$shop->service->env->{ASAN_OPTIONS} = ($ENV{ASAN_OPTIONS} // '') . ':handle_abort=0';
+	return;
+}
+
 scenario 'frozen workers' => sub ($shop) {
 	my $targets = [ $shop->add_sql_targets->@*, $shop->add_feed ];
 	$shop->configure(stall_timeout => '2s');
@@ -60,6 +66,7 @@ scenario 'frozen workers' => sub ($shop) {
 
 scenario 'a writer that hangs or crashes' => sub ($shop) {
 	my $local = add_unruly($shop);
+	expect_aborts($shop);
 	$shop->configure(stall_timeout => '2s');
 	$shop->start;
 	my %words_for = (sleep => 'has waited in vain', spin => 'hangs in a loop');
@@ -88,6 +95,7 @@ scenario 'a writer that hangs or crashes' => sub ($shop) {
 
 scenario 'deaths that are not to halt, and a reader that crashes' => sub ($shop) {
 	my $local = $shop->add_sqlite('local');
+	expect_aborts($shop);
 	$shop->start;
 	for (0 .. $CRASHES_TO_HALT) {
 		signal_next($shop, $_, 'KILL') for qw(source local);

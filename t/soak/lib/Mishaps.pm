@@ -45,6 +45,11 @@ sub _resync_if_halted ($site) {
 	croak "it does not name resync: $text" if $status != 3 || $text !~ /instar resync/;
 	$site->shop->go_on('resync');
 	$site->bank->skip_feeds($site->shop->targets);
+
+	# A table whose drop the target has missed is archived when another takes its name.
+	for my $target (grep { $_->can('run') } $site->shop->targets->@*) {
+		$target->run("DROP TABLE $_") for grep { /^stock_archived_/ } keys $target->tables->%*;
+	}
 	return;
 }
 
