@@ -34,6 +34,7 @@ static struct instar_source_options options_for(struct kit *kit, const char *tok
 		.journal_id = instar_arena_printf(&kit->arena, "%s%s", serial, serial),
 		.token = token,
 		.scratch_folder = kit->folder,
+		.stall_timeout = PATIENCE,
 	};
 }
 
