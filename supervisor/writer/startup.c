@@ -19,8 +19,8 @@ static int forget_other_journal(struct writer *writer, struct instar_error *err)
 {
 	if (!resync_last(writer, 0) && writer->config->existing_rows == EXISTING_HALT) {
 		instar_fail(err, INSTAR_HALT, "the target was written from another journal");
-		instar_detail(
-			err, "Was state_dir lost, or does another service have a pipeline and target of this name?");
+		instar_detail(err,
+			"Was state_dir lost, or does another service have a pipeline and target of this name? If it was lost, \"instar check\" names any slot that it has left on the source.");
 		return failure_suggest_resync(writer, err);
 	}
 	while (writer->tables.count) {
