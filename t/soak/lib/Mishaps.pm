@@ -6,7 +6,7 @@ use autodie qw(close open seek);
 use Carp qw(croak);
 use File::Path qw(remove_tree);
 
-use Test::Instar::Poll qw(poll_until);
+use Test::Instar::Poll qw(holds_soon poll_until);
 use Test::Instar::Scratch qw(read_file);
 
 my @SYNCED_FILES = qw(.segment history.db-wal chunks/ shop.db-wal .instar-pending .instar-state-wal shop.jsonl);
@@ -175,11 +175,14 @@ sub of_targets () {
 	);
 }
 
+# Not through the socket: the sync that hangs may be the supervisor's.
 sub _strike_sync ($site, $how) {
 	my $work = sub {
 		$site->transfer(2000);
 		$site->migrate;
-		$site->shop->service->ask('wait shop --timeout 0.2');
+		my $wait = $site->shop->spawn_wait;
+		holds_soon(sub { $wait->has_exited }, 1);
+		$wait->abort;
 	};
 	return $site->disk->strike_sync($how, _any_of(@SYNCED_FILES), $work);
 }
