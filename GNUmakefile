@@ -140,7 +140,8 @@ bench:
 	@$(MAKE) $(BUILD_QUIETLY) all $(BENCH_PLUGINS)
 	@status=0; for benchmark in $(BENCHMARKS); do t/bench/$$benchmark || status=1; done; exit $$status
 
-include t/fuzz/fuzz.mk
+# The source package has no tests.
+-include t/fuzz/fuzz.mk
 include etc/install.mk
 include sdk/install.mk
 
