@@ -3,6 +3,7 @@
 use v5.36;
 use lib 't/lib';
 use autodie qw(symlink unlink);
+use IO::Socket::UNIX;
 use Test::More;
 use Test::Instar;
 use Test::Instar::Plugin qw(build_fixture);
@@ -117,6 +118,25 @@ scenario 'deaths that are not to halt, and a reader that crashes' => sub ($shop)
 	order($shop, 'oil');
 	$shop->go_on('resume');
 	is_replica($shop->source, $local, 'nothing is lost');
+};
+
+# It has gone by the time that the supervisor greets it.
+scenario 'a worker that dies while it connects' => sub ($shop) {
+	my $local = $shop->add_sqlite('local');
+	my $service = $shop->service;
+	$shop->start;
+	my $pid = $service->process->signal('STOP')->pid;
+	poll_until('every thread stands', sub { !grep { read_file($_) !~ /[)] T / } glob "/proc/$pid/task/*/stat" });
+	for my $name (qw(control broadcast) x 3) {
+		my $socket = IO::Socket::UNIX->new(Peer => $service->path("state/$name.sock")) or die "$name: $!\n";
+		$socket->close;
+	}
+	$service->process->signal('CONT');
+	$shop->catch_up;
+	signal_next($shop, $_, 'KILL') for qw(source local);
+	order($shop, 'jam');
+	$shop->catch_up;
+	is_replica($shop->source, $local, 'later workers are still let in');
 };
 
 done_testing;

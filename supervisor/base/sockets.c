@@ -25,14 +25,20 @@ static int open_socket(
 	return check(nng_socket_set_size(*socket, NNG_OPT_RECVMAXSZ, 0), path, err);
 }
 
+int sockets_take_path(nng_socket socket, const char *path, struct instar_error *err)
+{
+	char url[URL_SIZE];
+
+	snprintf(url, sizeof(url), "ipc://%s", path);
+	unlink(path);
+	return check(nng_listen(socket, url, NULL, 0), path, err);
+}
+
 int sockets_listen(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err)
 {
 	char url[URL_SIZE];
 
-	unlink(path);
-	if (open_socket(socket, open, path, url, err) < 0)
-		return -1;
-	return check(nng_listen(*socket, url, NULL, 0), path, err);
+	return open_socket(socket, open, path, url, err) < 0 ? -1 : sockets_take_path(*socket, path, err);
 }
 
 int sockets_dial(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err)

@@ -8,6 +8,8 @@
 
 typedef int (*socket_opener)(nng_socket *socket);
 
+/* Adds a listener in the place of any earlier one, whose connections stay. */
+int sockets_take_path(nng_socket socket, const char *path, struct instar_error *err);
 int sockets_listen(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err);
 /* Keeps trying in the background, also after the other end has gone. */
 int sockets_dial(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err);

@@ -30,7 +30,12 @@ int link_open(struct worker *worker, struct instar_error *err)
 		return -1;
 	nng_socket_set(worker->broadcasts, NNG_OPT_SUB_SUBSCRIBE, topic, worker->topic_length);
 	nng_socket_set_int(worker->broadcasts, NNG_OPT_RECVBUF, MOST_QUEUED_BROADCASTS);
-	return 0;
+
+	/* At once, so that the supervisor can tell a slow start from a socket that lets nobody in. */
+	json_t *reply = link_ask(worker, "pulse", json_object(), err);
+	int rc = reply ? 0 : -1;
+	json_decref(reply);
+	return rc;
 }
 
 void link_close(struct worker *worker)
