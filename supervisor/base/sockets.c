@@ -16,10 +16,14 @@ static int check(int code, const char *what, struct instar_error *err)
 	return code ? instar_fail(err, INSTAR_RETRY, "cannot use %s: %s", what, nng_strerror(code)) : 0;
 }
 
-static int open_socket(
-	nng_socket *socket, socket_opener open, const char *path, char url[URL_SIZE], struct instar_error *err)
+static const char *url_of(char url[URL_SIZE], const char *path)
 {
 	snprintf(url, URL_SIZE, "ipc://%s", path);
+	return url;
+}
+
+static int open_socket(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err)
+{
 	if (check(open(socket), path, err) < 0)
 		return -1;
 	return check(nng_socket_set_size(*socket, NNG_OPT_RECVMAXSZ, 0), path, err);
@@ -29,27 +33,24 @@ int sockets_take_path(nng_socket socket, const char *path, struct instar_error *
 {
 	char url[URL_SIZE];
 
-	snprintf(url, sizeof(url), "ipc://%s", path);
 	unlink(path);
-	return check(nng_listen(socket, url, NULL, 0), path, err);
+	return check(nng_listen(socket, url_of(url, path), NULL, 0), path, err);
 }
 
 int sockets_listen(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err)
 {
-	char url[URL_SIZE];
-
-	return open_socket(socket, open, path, url, err) < 0 ? -1 : sockets_take_path(*socket, path, err);
+	return open_socket(socket, open, path, err) < 0 ? -1 : sockets_take_path(*socket, path, err);
 }
 
 int sockets_dial(nng_socket *socket, socket_opener open, const char *path, struct instar_error *err)
 {
 	char url[URL_SIZE];
 
-	if (open_socket(socket, open, path, url, err) < 0)
+	if (open_socket(socket, open, path, err) < 0)
 		return -1;
 	nng_socket_set_ms(*socket, NNG_OPT_RECONNMINT, FIRST_REDIAL_MS);
 	nng_socket_set_ms(*socket, NNG_OPT_RECONNMAXT, LAST_REDIAL_MS);
-	return check(nng_dial(*socket, url, NULL, NNG_FLAG_NONBLOCK), path, err);
+	return check(nng_dial(*socket, url_of(url, path), NULL, NNG_FLAG_NONBLOCK), path, err);
 }
 
 int sockets_descriptor(nng_socket socket)
